@@ -1,0 +1,84 @@
+//! The seam that every device back end implements.
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+
+use granum_ir::Dialect;
+
+use crate::Result;
+
+/// Device memory. It may be dropped from any thread, with work on it still queued.
+pub type Buffer = Box<dyn Any + Send + Sync>;
+
+/// A compiled entry point. It may be dropped from any thread, with launches of it still queued.
+pub type Function = Box<dyn Any + Send + Sync>;
+
+/// What a queue's device is, and what it can do.
+#[derive(Clone, Debug)]
+pub struct QueueInfo {
+    /// The name that opens it, such as `cuda:0`.
+    pub name: String,
+    /// The vendor's name for the device, with its version string.
+    pub description: String,
+    /// The language that [`Queue::compile`] takes.
+    pub dialect: Dialect,
+    /// Whether the device is a real GPU.
+    pub is_gpu: bool,
+    /// The most bytes of arguments that one launch can take, at 8 per buffer and per word.
+    pub max_argument_bytes: usize,
+}
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// Groups along x, y and z: at least 1, and at most 2³¹ − 1, 65535 and 65535.
+    pub groups: [u32; 3],
+    /// Threads in a group along x, y and z: at most 256 in all, and 64 along z.
+    pub threads: [u32; 3],
+}
+
+/// One in-order queue on a device. It knows no pattern and no algorithm.
+///
+/// Offsets and lengths are in bytes, and a length may be zero. Any method may be called from any
+/// thread. A buffer or function of another back end, or a range outside a buffer, is a panic.
+pub trait Queue: Send + Sync {
+    /// Describes the device.
+    fn info(&self) -> &QueueInfo;
+
+    /// Allocates memory with unspecified contents, aligned to at least 128 bytes.
+    fn allocate(&self, bytes: usize) -> Result<Buffer>;
+
+    /// Queues the setting of a range to `byte`.
+    fn fill(&self, buffer: &Buffer, offset: usize, bytes: usize, byte: u8) -> Result<()>;
+
+    /// Queues a copy from the host, and returns once `source` is no longer needed.
+    fn write(&self, buffer: &Buffer, offset: usize, source: &[MaybeUninit<u8>]) -> Result<()>;
+
+    /// Waits for all queued work, and copies to the host.
+    fn read(&self, buffer: &Buffer, offset: usize, target: &mut [MaybeUninit<u8>]) -> Result<()>;
+
+    /// Queues a copy between two ranges, each a buffer and an offset, that do not overlap.
+    fn copy(&self, target: (&Buffer, usize), source: (&Buffer, usize), bytes: usize) -> Result<()>;
+
+    /// Compiles `source`, or finds it in a cache, and returns its entry point `entry`.
+    ///
+    /// Arithmetic is IEEE: no contraction, denormals kept, division and square root rounded
+    /// correctly.
+    fn compile(&self, source: &str, entry: &str) -> Result<Function>;
+
+    /// Queues a launch. The entry point takes one pointer per buffer, and then `words`, which is
+    /// never empty, as one struct by value.
+    ///
+    /// # Safety
+    /// The arguments must match the entry point, and it must stay within the buffers.
+    unsafe fn launch(
+        &self,
+        function: &Function,
+        grid: Grid,
+        buffers: &[&Buffer],
+        words: &[u64],
+    ) -> Result<()>;
+
+    /// Waits for all queued work.
+    fn wait(&self) -> Result<()>;
+}

@@ -1,0 +1,1 @@
+//! The conformance suite that every back end of Granum passes.

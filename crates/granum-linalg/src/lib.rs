@@ -1,0 +1,1 @@
+//! Sparse matrices, solvers and Matrix Market files for Granum.

@@ -1,0 +1,1 @@
+//! The kernel macros of Granum.
