@@ -1,7 +1,18 @@
 //! The back ends of Granum: threads, OpenCL and CUDA.
 
 mod error;
+mod host_buffer;
+mod pool;
 mod queue;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use error::{Error, ErrorKind, Result};
+pub use host_buffer::HostBuffer;
+pub use pool::Pool;
 pub use queue::{Buffer, Function, Grid, Queue, QueueInfo};
+
+/// Locks regardless of poison: no mutex here guards a state that a panic can leave half made.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,151 @@
+//! A pool of threads that starts a parallel loop in well under a microsecond.
+
+mod placement;
+mod slot;
+mod spin;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicBool, Ordering, fence};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread::{self, JoinHandle};
+
+use crate::{Error, ErrorKind, Result, lock};
+use slot::Slot;
+use spin::Spin;
+
+/// More threads than this are a typing mistake rather than a machine.
+const MAX_THREADS: usize = 4096;
+
+/// That of a main thread, so that a share which fits on the caller also fits on a worker.
+const WORKER_STACK_BYTES: usize = 8 << 20;
+
+/// A fixed team of threads: whoever calls [`run`](Self::run), and `threads - 1` workers.
+pub struct Pool {
+    workers: Vec<Worker>,
+    spin: Spin,
+    /// Set while a run owns the slots. Workers never touch it.
+    busy: AtomicBool,
+}
+
+struct Worker {
+    slot: Arc<Slot>,
+    thread: JoinHandle<()>,
+}
+
+impl Pool {
+    /// The process's pool of `threads` threads, started if none is alive.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`] unless `threads` is from 1 to 4096, and
+    /// [`ErrorKind::OutOfMemory`] if the system refuses a thread.
+    pub fn shared(threads: usize) -> Result<Arc<Pool>> {
+        static LIVE: Mutex<BTreeMap<usize, Weak<Pool>>> = Mutex::new(BTreeMap::new());
+
+        if !(1..=MAX_THREADS).contains(&threads) {
+            let message =
+                format!("the thread count must be from 1 to {MAX_THREADS}, not {threads}");
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        let mut live = lock(&LIVE);
+        if let Some(pool) = live.get(&threads).and_then(Weak::upgrade) {
+            return Ok(pool);
+        }
+        let pool = Arc::new(Self::start(threads)?);
+        live.insert(threads, Arc::downgrade(&pool));
+        Ok(pool)
+    }
+
+    /// How many threads can run at once, given the affinity mask and the CPU quota.
+    pub fn default_threads() -> usize {
+        thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
+    }
+
+    /// The size of the team, the caller included.
+    pub fn threads(&self) -> usize {
+        self.workers.len() + 1
+    }
+
+    /// Calls `task(k)` once for each `k` in `0..shares`, and returns when all calls have ended.
+    ///
+    /// The caller runs share 0 and worker `k` normally runs share `k`. But the caller takes over
+    /// any share that has not started, and all of them if the pool is busy, so a share must never
+    /// wait for another.
+    ///
+    /// # Panics
+    /// If `shares` exceeds [`threads`](Self::threads). If shares panic, the panic of the lowest is
+    /// resumed here, after every share that started has ended.
+    pub fn run(&self, shares: usize, task: &(dyn Fn(usize) + Sync)) {
+        assert!(shares <= self.threads(), "{shares} shares for {} threads", self.threads());
+        if shares <= 1 || self.busy.swap(true, Ordering::Acquire) {
+            return (0..shares).for_each(task);
+        }
+        let slots = || self.workers[..shares - 1].iter().map(|worker| &*worker.slot);
+
+        // SAFETY: `busy` makes this the only poster, and the previous run left every slot idle.
+        // Nothing below unwinds before each slot has been waited for.
+        slots().for_each(|slot| unsafe { slot.post(task) });
+        // One fence for all slots, so that the cache misses of posting overlap.
+        fence(Ordering::SeqCst);
+        slots().for_each(Slot::wake_if_parked);
+
+        let own_outcome = catch_unwind(AssertUnwindSafe(|| task(0)));
+        // The last to be woken is the least likely to have started.
+        slots().rev().for_each(Slot::run_if_unclaimed);
+        slots().for_each(|slot| slot.wait_until_idle(self.spin));
+
+        let panics: Vec<_> =
+            own_outcome.err().into_iter().chain(slots().filter_map(Slot::take_panic)).collect();
+        self.busy.store(false, Ordering::Release);
+        if let Some(lowest) = panics.into_iter().next() {
+            resume_unwind(lowest);
+        }
+    }
+
+    fn start(threads: usize) -> Result<Self> {
+        let spin = Spin::new(threads > Self::default_threads());
+        let mut cpus = placement::worker_cpus(threads).into_iter();
+        // Built in place, so that an early return stops the workers started so far.
+        let mut pool = Self { workers: Vec::new(), spin, busy: AtomicBool::new(false) };
+        for share in 1..threads {
+            let slot = Arc::new(Slot::new(share));
+            let (served, cpu) = (Arc::clone(&slot), cpus.next());
+            let thread = thread::Builder::new()
+                .name(format!("granum-{share}"))
+                .stack_size(WORKER_STACK_BYTES)
+                .spawn(move || {
+                    if let Some(cpu) = cpu {
+                        placement::pin_this_thread(cpu);
+                    }
+                    served.serve(spin);
+                })
+                .map_err(|error| {
+                    let message = format!("cannot start thread {share} of {threads}: {error}");
+                    Error::new(ErrorKind::OutOfMemory, message)
+                })?;
+            pool.workers.push(Worker { slot, thread });
+        }
+        Ok(pool)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // A share runs only while the pool is borrowed, so this is never one of its own workers.
+        for worker in &self.workers {
+            worker.slot.stop();
+        }
+        for worker in self.workers.drain(..) {
+            // Workers catch every panic, so there is no outcome to report.
+            let _ = worker.thread.join();
+        }
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("threads", &self.threads()).finish()
+    }
+}
