@@ -1,0 +1,148 @@
+//! Reads a file into a host matrix.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use granum_core::Result;
+
+use super::lines::Lines;
+use super::value::Value;
+use super::{AnyMatrix, Banner, Field, Format, MatrixFile, Symmetry, numbers};
+use crate::HostMatrix;
+use crate::errors::{invalid, io_error};
+use crate::host_matrix::check_shape;
+use crate::triplets::{Repeat, Triplets};
+
+/// Reads the file at `path`, which may be gzipped.
+///
+/// # Errors
+/// If the file cannot be read or is malformed. The message names the file and the line.
+pub fn read(path: impl AsRef<Path>) -> Result<MatrixFile> {
+    let name = path.as_ref().display();
+    let file = File::open(&path).map_err(|cause| io_error("open", &cause).context(&name))?;
+    read_from(name, file)
+}
+
+/// Reads a file's bytes from `source`. Messages call it `name`.
+///
+/// # Errors
+/// As for [`read`].
+pub fn read_from(name: impl Display, mut source: impl Read) -> Result<MatrixFile> {
+    read_stream(&name, &mut source)
+}
+
+fn read_stream(name: &dyn Display, source: &mut dyn Read) -> Result<MatrixFile> {
+    const GZIP_FIRST_BYTE: u8 = 0x1f;
+    let mut source = BufReader::new(source);
+    let start = source.fill_buf().map_err(|cause| io_error("read", &cause).context(name))?;
+    let mut lines = Lines::new(match start {
+        [GZIP_FIRST_BYTE, ..] => Box::new(MultiGzDecoder::new(source)),
+        _ => Box::new(source),
+    });
+    let header = Header::parse(&mut lines).map_err(at(name, lines.number()))?;
+    let matrix = match header.banner.field {
+        Field::Complex => AnyMatrix::Complex(header.read_matrix(name, &mut lines)?),
+        _ => AnyMatrix::Real(header.read_matrix(name, &mut lines)?),
+    };
+    Ok(MatrixFile { banner: header.banner, matrix })
+}
+
+fn at(name: &dyn Display, line: u64) -> impl Fn(granum_core::Error) -> granum_core::Error {
+    move |error| error.context(format_args!("{name}, line {line}"))
+}
+
+/// The banner and the size line.
+struct Header {
+    banner: Banner,
+    banner_line: u64,
+    shape: [usize; 2],
+    /// How many entries the file says that it lists.
+    listed: usize,
+    size_line: u64,
+}
+
+impl Header {
+    fn parse(lines: &mut Lines) -> Result<Self> {
+        let first = lines.next_text()?.ok_or_else(|| invalid!("the file is empty"))?;
+        let banner = Banner::parse(first)?;
+        let banner_line = lines.number();
+
+        let mut words =
+            lines.next_data()?.ok_or_else(|| invalid!("the file ends before the size line"))?;
+        let rows = numbers::count(&mut words, "number of rows")?;
+        let cols = numbers::count(&mut words, "number of columns")?;
+        let shape = [rows, cols];
+        check_shape(shape)?;
+        if banner.symmetry != Symmetry::General && rows != cols {
+            return Err(invalid!("a {} matrix is square, not {rows} x {cols}", banner.symmetry));
+        }
+        let listed = match banner.format {
+            Format::Coordinate => numbers::count(&mut words, "number of entries")?,
+            Format::Array => banner.symmetry.array_len(shape),
+        };
+        words.finish("the sizes")?;
+        Ok(Self { banner, banner_line, shape, listed, size_line: lines.number() })
+    }
+
+    fn read_matrix<T: Value>(
+        &self,
+        name: &dyn Display,
+        lines: &mut Lines,
+    ) -> Result<HostMatrix<T>> {
+        let triplets = self.read_entries(lines).map_err(at(name, lines.number()))?;
+        self.assemble(triplets).map_err(at(name, self.banner_line))
+    }
+
+    fn read_entries<T: Value>(&self, lines: &mut Lines) -> Result<Triplets<T>> {
+        let Self { banner, shape, listed, size_line, .. } = *self;
+        let whole_entry = format!("an entry of a {} {} file", banner.format, banner.field);
+        let too_many = || invalid!("too many entries: line {size_line} announces {listed}");
+        let mut array_positions = banner.symmetry.array_positions(shape);
+        let mut triplets = Triplets::new(listed.min(crate::MAX_EXTENT));
+
+        while let Some(mut words) = lines.next_data()? {
+            let [row, column] = match banner.format {
+                Format::Array => array_positions.next().ok_or_else(too_many)?,
+                Format::Coordinate if triplets.len() == listed => return Err(too_many()),
+                Format::Coordinate => [
+                    numbers::index(&mut words, "row index", shape[0])?,
+                    numbers::index(&mut words, "column index", shape[1])?,
+                ],
+            };
+            let value = T::parse(&mut words, banner.field)?;
+            words.finish(&whole_entry)?;
+            if row == column {
+                value.check_on_diagonal(banner.symmetry)?;
+            }
+            triplets.push(row as u32, column as u32, value)?;
+        }
+        if triplets.len() < listed {
+            return Err(invalid!(
+                "too few entries: the file ends after {}, and line {size_line} announces {listed}",
+                triplets.len()
+            ));
+        }
+        Ok(triplets)
+    }
+
+    fn assemble<T: Value>(&self, mut triplets: Triplets<T>) -> Result<HostMatrix<T>> {
+        let symmetry = self.banner.symmetry;
+        if symmetry != Symmetry::General {
+            triplets.mirror(|value| value.reflect(symmetry))?;
+        }
+        // Summing an entry with a mirror image would double a matrix that was written out in full.
+        triplets.assemble(self.shape, |Repeat { row, column, arrivals: [earlier, later] }| {
+            if earlier < self.listed && later >= self.listed {
+                let (i, j) = (row + 1, column + 1);
+                return Err(invalid!(
+                    "the banner says {symmetry}, but both ({i}, {j}) and ({j}, {i}) are listed; \
+                     list one triangle, or make the banner say general"
+                ));
+            }
+            Ok(())
+        })
+    }
+}
