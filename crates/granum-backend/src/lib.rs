@@ -1,12 +1,17 @@
 //! The back ends of Granum: threads, OpenCL and CUDA.
 
+mod cache;
+mod checks;
+pub mod cuda;
 mod error;
 mod host_buffer;
+pub mod opencl;
 mod pool;
 mod queue;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use cache::DiskCache;
 pub use error::{Error, ErrorKind, Result};
 pub use host_buffer::HostBuffer;
 pub use pool::Pool;

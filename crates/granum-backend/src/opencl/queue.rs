@@ -1,0 +1,208 @@
+//! An OpenCL command queue behind the [`Queue`] seam.
+//!
+//! The driver keeps a buffer or a kernel alive while queued work uses it, so dropping never waits.
+
+use std::any::Any;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr::{self, null};
+use std::sync::Mutex;
+
+use opencl3::command_queue::{
+    CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_nd_range_kernel,
+    enqueue_read_buffer, enqueue_write_buffer,
+};
+use opencl3::event::Event;
+use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::memory::{self, CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
+
+use super::context::DeviceContext;
+use super::failed;
+use crate::checks::{assert_within, downcast};
+use crate::{Buffer, Function, Grid, Queue, QueueInfo, Result, lock};
+
+/// A driver object and its context, in whose turn it is released.
+struct Owned<T> {
+    context: &'static DeviceContext,
+    object: ManuallyDrop<T>,
+}
+
+impl<T> Owned<T> {
+    fn new(context: &'static DeviceContext, object: T) -> Self {
+        Self { context, object: ManuallyDrop::new(object) }
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        let _turn = self.context.turn();
+        // SAFETY: the object is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.object) };
+    }
+}
+
+struct Memory {
+    handle: memory::Buffer<u8>,
+    bytes: usize,
+}
+
+pub(super) struct OpenClQueue {
+    context: &'static DeviceContext,
+    commands: Owned<CommandQueue>,
+}
+
+impl OpenClQueue {
+    pub(super) fn new(context: &'static DeviceContext) -> Result<Self> {
+        let _turn = context.turn();
+        let commands =
+            CommandQueue::create_default(&context.handle, 0).map_err(failed("create a queue"))?;
+        Ok(Self { context, commands: Owned::new(context, commands) })
+    }
+
+    fn own<'a, T: Any>(&self, handle: &'a (dyn Any + Send + Sync)) -> &'a T {
+        let owned: &Owned<T> = downcast(handle);
+        let is_ours = ptr::eq(owned.context, self.context);
+        assert!(is_ours, "the buffer or function belongs to another device");
+        &owned.object
+    }
+
+    /// The driver's handle on `buffer`, which must hold the range.
+    fn memory(&self, buffer: &Buffer, offset: usize, bytes: usize) -> cl_mem {
+        let memory: &Memory = self.own(&**buffer);
+        assert_within(offset, bytes, memory.bytes);
+        memory.handle.get()
+    }
+
+    /// Makes the call that queues a command, and lets go of the event that it returns.
+    fn submit(&self, action: &str, call: impl FnOnce() -> Result<cl_event, cl_int>) -> Result<()> {
+        let _turn = self.context.turn();
+        let _event = Event::new(call().map_err(failed(action))?);
+        // Without a flush, a driver may hold the command back until the next wait.
+        self.commands.object.flush().map_err(failed(action))
+    }
+}
+
+impl Queue for OpenClQueue {
+    fn info(&self) -> &QueueInfo {
+        &self.context.device.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        let _turn = self.context.turn();
+        // OpenCL has no empty buffers.
+        let (context, size) = (&self.context.handle, bytes.max(1));
+        // SAFETY: no host pointer is given, and the flags ask for none.
+        let handle =
+            unsafe { memory::Buffer::create(context, CL_MEM_READ_WRITE, size, ptr::null_mut()) }
+                .map_err(|error| failed(&format!("allocate {bytes} bytes"))(error))?;
+        Ok(Box::new(Owned::new(self.context, Memory { handle, bytes })))
+    }
+
+    fn fill(&self, buffer: &Buffer, offset: usize, bytes: usize, byte: u8) -> Result<()> {
+        let (queue, memory) = (self.commands.object.get(), self.memory(buffer, offset, bytes));
+        if bytes == 0 {
+            return Ok(());
+        }
+        // Drivers store one pattern at a time, so take the widest that fits the range.
+        let pattern = [byte; 16];
+        let width = 1 << (offset | bytes | pattern.len()).trailing_zeros();
+        // SAFETY: the range is checked, and the driver copies the pattern before it returns.
+        self.submit("fill a buffer", || unsafe {
+            enqueue_fill_buffer(
+                queue,
+                memory,
+                pattern.as_ptr().cast(),
+                width,
+                offset,
+                bytes,
+                0,
+                null(),
+            )
+        })
+    }
+
+    fn write(&self, buffer: &Buffer, offset: usize, source: &[MaybeUninit<u8>]) -> Result<()> {
+        let (bytes, host) = (source.len(), source.as_ptr().cast());
+        let (queue, memory) = (self.commands.object.get(), self.memory(buffer, offset, bytes));
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the range is checked, and the call blocks for as long as it needs `source`.
+        self.submit("copy to the device", || unsafe {
+            enqueue_write_buffer(queue, memory, CL_BLOCKING, offset, bytes, host, 0, null())
+        })
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, target: &mut [MaybeUninit<u8>]) -> Result<()> {
+        let (bytes, host) = (target.len(), target.as_mut_ptr().cast());
+        let (queue, memory) = (self.commands.object.get(), self.memory(buffer, offset, bytes));
+        if bytes == 0 {
+            return self.wait();
+        }
+        // SAFETY: the range is checked, and the call blocks until `target` is written.
+        self.submit("copy from the device", || unsafe {
+            enqueue_read_buffer(queue, memory, CL_BLOCKING, offset, bytes, host, 0, null())
+        })
+    }
+
+    fn copy(&self, target: (&Buffer, usize), source: (&Buffer, usize), bytes: usize) -> Result<()> {
+        let queue = self.commands.object.get();
+        let to = self.memory(target.0, target.1, bytes);
+        let from = self.memory(source.0, source.1, bytes);
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: both ranges are checked.
+        self.submit("copy on the device", || unsafe {
+            enqueue_copy_buffer(queue, from, to, source.1, target.1, bytes, 0, null())
+        })
+    }
+
+    fn compile(&self, source: &str, entry: &str) -> Result<Function> {
+        let _turn = self.context.turn();
+        let kernel = self.context.kernel(source, entry)?;
+        Ok(Box::new(Owned::new(self.context, Mutex::new(kernel))))
+    }
+
+    unsafe fn launch(
+        &self,
+        function: &Function,
+        grid: Grid,
+        buffers: &[&Buffer],
+        words: &[u64],
+    ) -> Result<()> {
+        let local = grid.threads.map(|threads| threads as usize);
+        let global = [0, 1, 2].map(|axis| grid.groups[axis] as usize * local[axis]);
+        let (global, local) = (global.as_ptr(), local.as_ptr());
+        let queue = self.commands.object.get();
+        // Arguments are state of the kernel object, until the launch has been queued.
+        let guard = lock(self.own::<Mutex<Kernel>>(&**function));
+        let kernel = guard.get();
+        self.submit("launch a kernel", || {
+            for (position, buffer) in (0..).zip(buffers) {
+                let memory = self.memory(buffer, 0, 0);
+                let value = (&raw const memory).cast();
+                // SAFETY: the caller vouches that this argument is a pointer.
+                unsafe { set_kernel_arg(kernel, position, size_of::<cl_mem>(), value) }?;
+            }
+            let (last, value) = (buffers.len() as u32, words.as_ptr().cast());
+            // SAFETY: the caller vouches that the last argument is a struct of these words.
+            unsafe { set_kernel_arg(kernel, last, size_of_val(words), value) }?;
+            // SAFETY: both shapes have three axes, and the caller vouches for the kernel.
+            unsafe { enqueue_nd_range_kernel(queue, kernel, 3, null(), global, local, 0, null()) }
+        })
+    }
+
+    fn wait(&self) -> Result<()> {
+        let _turn = self.context.turn();
+        self.commands.object.finish().map_err(failed("finish the queued work"))
+    }
+}
+
+impl Drop for OpenClQueue {
+    fn drop(&mut self) {
+        // A driver's threads can crash if the process exits under them. Nobody is left to tell of
+        // an error.
+        let _ = self.wait();
+    }
+}
