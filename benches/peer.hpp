@@ -1,0 +1,193 @@
+// What the OpenMP and CUDA peers share: inputs, checks, timing, and the JSON of `granum bench`.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <string>
+#include <vector>
+
+struct Measurement {
+    double seconds;
+    double rate;
+    const char* unit;
+};
+
+inline Measurement launch_rate(double seconds) { return {seconds, 1e-6 / seconds, "M/s"}; }
+inline Measurement bandwidth(double seconds, double bytes) {
+    return {seconds, 1e-9 * bytes / seconds, "GB/s"};
+}
+inline Measurement flop_rate(double seconds, double flops) {
+    return {seconds, 1e-9 * flops / seconds, "GFlop/s"};
+}
+
+inline void check(const char* what, double found, double expected, double tolerance = 1e-12) {
+    if (std::abs(found - expected) <= tolerance * std::abs(expected)) return;
+    std::fprintf(stderr, "%s is %.17g, and should be %.17g\n", what, found, expected);
+    std::exit(1);
+}
+
+// The median time of one operation after warm-up. Short ones are timed in batches, each ended by
+// `wait`, so that reading the clock and draining a queue cost nothing.
+template <class Operation, class Wait>
+double median_seconds(Operation operation, Wait wait) {
+    constexpr double shortest_batch = 2e-3, budget = 0.3;
+    constexpr size_t fewest_samples = 3;
+    auto time = [&](long count) {
+        auto start = std::chrono::steady_clock::now();
+        for (long k = 0; k < count; k++) operation();
+        wait();
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    long batch = 1;
+    if (time(1) < budget) {
+        while (time(batch) < shortest_batch) batch *= 2;
+    }
+    std::vector<double> samples;
+    for (double spent = 0; spent < budget || samples.size() < fewest_samples;) {
+        samples.push_back(time(batch));
+        spent += samples.back();
+    }
+    std::sort(samples.begin(), samples.end());
+    return samples[samples.size() / 2] / batch;
+}
+
+template <class Operation>
+double median_seconds(Operation operation) {
+    return median_seconds(operation, [] {});
+}
+
+// Small integers, so that every order of summation gives the same result.
+inline double first_input(long i) { return i % 7; }
+inline double second_input(long i) { return 1 + i % 5; }
+
+constexpr double triad_scale = 3, centre_weight = 0.25, neighbour_weight = 0.125;
+
+inline void check_triad(const double* a, long n) {
+    for (long i = 0; i < n; i++) {
+        check("the triad", a[i], first_input(i) + triad_scale * second_input(i));
+    }
+}
+
+inline void check_dot(double found, long n) {
+    double expected = 0;
+    for (long i = 0; i < n; i++) expected += first_input(i) * second_input(i);
+    check("the dot product", found, expected);
+}
+
+inline void check_stencil(const double* out, long n) {
+    for (long at = 0; at < n * n * n; at++) {
+        double around = 0;
+        bool is_interior = true;
+        for (long stride : {1l, n, n * n}) {
+            long position = at / stride % n;
+            is_interior &= position > 0 && position < n - 1;
+            around += first_input(at - stride) + first_input(at + stride);
+        }
+        double expected = centre_weight * first_input(at) + neighbour_weight * around;
+        check("the stencil", out[at], is_interior ? expected : 0);
+    }
+}
+
+// The 27-point operator on a cube, in CSR: 26 on the diagonal, and -1 to each neighbour.
+struct GridMatrix {
+    static constexpr int side = 100, rows = side * side * side;
+    std::vector<int> offsets{0}, columns;
+    std::vector<double> values, row_sums;
+
+    GridMatrix() {
+        columns.reserve(27 * rows);
+        values.reserve(27 * rows);
+        for (int row = 0; row < rows; row++) add_row(row);
+    }
+
+    long entries() const { return offsets.back(); }
+
+    // Checks y = A x, for x = second_input.
+    void check_product(const double* y) const {
+        for (int row = 0; row < rows; row++) {
+            double expected = 0;
+            for (int k = offsets[row]; k < offsets[row + 1]; k++) {
+                expected += values[k] * second_input(columns[k]);
+            }
+            check("the product", y[row], expected);
+        }
+    }
+
+private:
+    void add_row(int row) {
+        auto first = [](int position) { return std::max(position - 1, 0); };
+        auto last = [](int position) { return std::min(position + 1, side - 1); };
+        int x = row % side, y = row / side % side, z = row / side / side;
+        double sum = 0;
+        for (int k = first(z); k <= last(z); k++) {
+            for (int j = first(y); j <= last(y); j++) {
+                for (int i = first(x); i <= last(x); i++) {
+                    columns.push_back((k * side + j) * side + i);
+                    values.push_back(columns.back() == row ? 26 : -1);
+                    sum += values.back();
+                }
+            }
+        }
+        offsets.push_back(columns.size());
+        row_sums.push_back(sum);
+    }
+};
+
+// `solve(iterations)` runs plain CG on b = A 1 from x = 0, and returns the residual's norm.
+// `solution()` returns x.
+template <class Solve, class Solution>
+Measurement measure_cg(const GridMatrix& matrix, Solve solve, Solution solution) {
+    constexpr int iterations = 200;
+    check("the residual after 50 iterations", solve(50), 66.47555435, 1e-8);
+    double seconds = median_seconds([&] { solve(iterations); });
+    for (double x : solution()) check("the solution", x, 1, 1e-6);
+    return flop_rate(seconds, iterations * (2.0 * matrix.entries() + 10.0 * matrix.rows));
+}
+
+// What a peer implements.
+Measurement launch();
+Measurement launch_reduce();
+Measurement triad(long n);
+Measurement dot(long n);
+Measurement stencil(long n);
+Measurement spmv();
+Measurement cg();
+
+// Runs the named cases, or all, and returns the exit code.
+inline int run_cases(std::vector<std::string> names) {
+    const std::vector<std::pair<std::string, std::function<Measurement()>>> cases = {
+        {"launch", launch},
+        {"launch-reduce", launch_reduce},
+        {"triad-small", [] { return triad(1 << 12); }},
+        {"triad", [] { return triad(1 << 25); }},
+        {"dot-small", [] { return dot(1 << 15); }},
+        {"dot", [] { return dot(1 << 25); }},
+        {"stencil-small", [] { return stencil(64); }},
+        {"stencil", [] { return stencil(256); }},
+        {"spmv", spmv},
+        {"cg", cg},
+    };
+    if (names.empty()) {
+        for (auto& entry : cases) names.push_back(entry.first);
+    }
+    const char* separator = "";
+    std::printf(R"({"cases":[)");
+    for (auto& name : names) {
+        auto is_named = [&](auto& entry) { return entry.first == name; };
+        auto entry = std::find_if(cases.begin(), cases.end(), is_named);
+        if (entry == cases.end()) {
+            std::fprintf(stderr, "unknown case `%s`\n", name.c_str());
+            return 2;
+        }
+        auto [seconds, rate, unit] = entry->second();
+        std::printf(R"(%s{"name":"%s","seconds":%g,"rate":%g,"unit":"%s"})", separator,
+                    name.c_str(), seconds, rate, unit);
+        separator = ",";
+    }
+    std::printf("]}\n");
+    return 0;
+}

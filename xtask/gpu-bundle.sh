@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Tests and times Granum on this machine's NVIDIA GPU, in under 8 minutes.
+# It needs the driver and the CUDA toolkit. Usage: run [FOLDER FOR THE LOGS]
+set -uo pipefail
+
+# The rest of the 8 minutes is for killing a step that ignores its time-out.
+readonly deadline=465
+bundle=$(dirname "$(realpath "$0")")
+logs=${1:-$bundle/logs}
+work=$(mktemp -d) && mkdir -p "$logs" || exit
+trap 'rm -rf "$work"' EXIT
+
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+if nvcc=$(command -v nvcc); then
+  toolkit=$(dirname "$(realpath "$nvcc")")/..
+  export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$toolkit/lib64:$toolkit/lib
+fi
+export GRANUM_DEVICE=cuda GRANUM_CACHE_DIR=$work/kernels
+
+rows=()
+status=0
+
+# step NAME SECONDS COMMAND...: runs the command within its own limit and the deadline.
+step() {
+  local name=$1 limit=$2 start=$SECONDS verdict=ok
+  shift 2
+  ((limit < deadline - start)) || limit=$((deadline - start))
+  echo "running $name" >&2
+  if ((limit <= 0)); then
+    verdict="FAILED: no time was left"
+    : >"$logs/$name.log"
+  else
+    timeout --kill-after=5 "$limit" "$@" >"$logs/$name.log" 2>&1 </dev/null
+    local code=$?
+    ((code == 0)) || verdict="FAILED: exit code $code"
+    ((code != 124)) || verdict="FAILED: stopped after $limit s"
+  fi
+  local counts
+  counts=$(grep -Eo '[0-9]+ passed; [0-9]+ failed' "$logs/$name.log" | tail -n 1)
+  rows+=("$(printf '%-14s %8d s  %s' "$name" $((SECONDS - start)) "$verdict${counts:+ ($counts)}")")
+  [[ $verdict == ok ]] && return
+  tail -n 30 "$logs/$name.log" >&2
+  status=1
+  return 1
+}
+
+conformance=$bundle/bin/granum-conformance
+: >"$logs/benchmarks.log"
+if step device 30 "$conformance" probe cuda; then
+  step surface 20 "$bundle/bin/surface"
+  step conformance 130 "$conformance" run cuda --quiet
+  for tool in memcheck racecheck synccheck; do
+    # A case may ask the driver for what it must refuse, such as too much memory.
+    step "$tool" 40 compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
+      "$conformance" run cuda --sanitizer-subset --test-threads 1 --quiet
+  done
+  step nvcc 90 nvcc -std=c++17 -O3 -arch=native "$bundle/cuda/peer.cu" \
+    -lcublas -lcusparse -o "$work/peer" &&
+    step benchmarks "$deadline" "$bundle/bin/xtask" compare --device cuda --rounds 3 \
+      --granum "$bundle/bin/granum" --peer "$work/peer"
+fi
+
+echo
+cat "$logs/device.log" "$logs/benchmarks.log"
+printf '%s\n' "${rows[@]}"
+exit "$status"

@@ -1,0 +1,83 @@
+//! Installs the device simulators and compilers that the tests use.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::process::{Run, command};
+
+const DEBIAN_PACKAGES: [&str; 4] = ["pocl-opencl-icd", "ocl-icd-libopencl1", "oclgrind", "g++"];
+const NVRTC_VERSION: &str = "13.0.88";
+
+/// Installs what is missing, and sets this process's environment so that its children find it.
+///
+/// A failed installation is only reported: the probe of each back end decides what it costs.
+pub fn prepare() -> Result<()> {
+    let cache = env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache")))
+        .context("neither XDG_CACHE_HOME nor HOME is set")?
+        .join("granum-tests");
+    let nvrtc = cache.join(format!("nvrtc-{NVRTC_VERSION}"));
+
+    let mut packages: Vec<_> = DEBIAN_PACKAGES.into_iter().filter(|p| !is_installed(p)).collect();
+    if !nvrtc.exists() && command("python3", 1).args(["-m", "pip", "-V"]).read().is_err() {
+        packages.push("python3-pip");
+    }
+    if !packages.is_empty()
+        && let Err(error) = install_debian(&packages)
+    {
+        eprintln!("could not install {}: {error:#}", packages.join(", "));
+    }
+    if !nvrtc.exists()
+        && let Err(error) = install_nvrtc(&nvrtc)
+    {
+        eprintln!("could not install NVRTC: {error:#}");
+    }
+
+    let mut libraries = vec![nvrtc.join("nvidia/cu13/lib")];
+    libraries.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
+    // SAFETY: xtask starts no thread.
+    unsafe { env::set_var("LD_LIBRARY_PATH", env::join_paths(libraries)?) };
+    for (variable, folder) in [("POCL_CACHE_DIR", "pocl"), ("GRANUM_CACHE_DIR", "kernels")] {
+        if env::var_os(variable).is_none() {
+            // SAFETY: xtask starts no thread.
+            unsafe { env::set_var(variable, cache.join(folder)) };
+        }
+    }
+    Ok(())
+}
+
+fn is_installed(package: &str) -> bool {
+    let status = command("dpkg-query", 1).args(["-Wf", "${db:Status-Status}\n", package]).read();
+    status.is_ok_and(|status| status.lines().any(|line| line == "installed"))
+}
+
+fn install_debian(packages: &[&str]) -> Result<()> {
+    println!("installing {}", packages.join(", "));
+    let is_root = command("id", 1).arg("-u").read()?.trim() == "0";
+    let apt_get = || {
+        let mut apt_get = command(if is_root { "env" } else { "sudo" }, 10);
+        apt_get.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+        apt_get.args(["-o", "DPkg::Lock::Timeout=120"]);
+        apt_get
+    };
+    // One unreachable source fails the update, yet the others may hold all that is needed.
+    if let Err(error) = apt_get().arg("update").run() {
+        eprintln!("{error:#}");
+    }
+    apt_get().args(["install", "--yes", "--no-install-recommends"]).args(packages).run()
+}
+
+fn install_nvrtc(folder: &Path) -> Result<()> {
+    println!("installing NVRTC {NVRTC_VERSION} into {}", folder.display());
+    // Renamed at the end, so that an interrupted download does not count as installed.
+    let partial = folder.with_added_extension("partial");
+    command("python3", 10)
+        .args(["-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target"])
+        .arg(&partial)
+        .arg(format!("nvidia-cuda-nvrtc=={NVRTC_VERSION}"))
+        .run()?;
+    Ok(fs::rename(partial, folder)?)
+}

@@ -1,0 +1,51 @@
+//! Where the workspace and its build products are.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::process::{Run, cargo};
+
+pub struct Workspace {
+    pub root: PathBuf,
+    /// Cargo's target folder, wherever `CARGO_TARGET_DIR` or a configuration file puts it.
+    pub target: PathBuf,
+}
+
+impl Workspace {
+    /// Finds the workspace, and makes its root the current folder.
+    pub fn enter() -> Result<Self> {
+        let metadata = cargo("metadata --no-deps --format-version 1").read()?;
+        let metadata: Value = serde_json::from_str(&metadata)?;
+        let path = |key| metadata[key].as_str().map(PathBuf::from).context("bad cargo metadata");
+        let workspace = Self { root: path("workspace_root")?, target: path("target_directory")? };
+        env::set_current_dir(&workspace.root)?;
+        // SAFETY: xtask starts no thread. A relative value would now mean another folder.
+        unsafe { env::set_var("CARGO_TARGET_DIR", &workspace.target) };
+        Ok(workspace)
+    }
+
+    /// Builds the `granum` command just as a user does, and returns its path.
+    pub fn release_granum(&self) -> Result<PathBuf> {
+        cargo("build --release").run()?;
+        Ok(self.target.join("release/granum"))
+    }
+
+    /// Builds every binary and example as the tests are built, and returns their folder.
+    pub fn test_programs(&self) -> Result<PathBuf> {
+        cargo("build --workspace --profile test --bins --examples").run()?;
+        Ok(self.target.join("debug"))
+    }
+
+    /// An empty folder of that name under the target folder.
+    pub fn fresh_folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let folder = self.target.join(name);
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+            _ => fs::create_dir_all(&folder)?,
+        }
+        Ok(folder)
+    }
+}
