@@ -162,6 +162,7 @@ fn other_streams_are_refused() {
     assert!(refusal(&mut &b""[..]).contains("empty"));
     assert!(refusal(&mut &b"1,2\n3,4\n"[..]).contains("expected a banner"));
     assert!(refusal(&mut std::io::repeat(b'7')).contains("longer than"));
+    assert!(refusal(&mut CLEAN.replace('\n', "\r").as_bytes()).contains("bare CR"));
     let packed = gzipped(CLEAN);
     assert!(refusal(&mut &packed[..packed.len() - 4]).contains("cannot read"));
 }

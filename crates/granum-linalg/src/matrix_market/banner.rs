@@ -102,6 +102,9 @@ impl Banner {
                 quoted(text.trim_ascii_end())
             ));
         };
+        if rest.trim_ascii_end().contains(&b'\r') {
+            return Err(invalid!("lines end in a bare CR; save the file with LF or CRLF"));
+        }
         let mut words = Words::new(rest);
         keyword(&mut words, "object", &[("matrix", ())])?;
         let banner = Self {
