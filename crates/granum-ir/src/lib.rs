@@ -1,12 +1,25 @@
 //! The kernel IR of Granum, with its CUDA, HIP and OpenCL C printer.
+//!
+//! The macros write a kernel's body down as [`syntax`], beside the types and callees that rustc
+//! found for it. [`analyze`] checks that description for every back end, and [`lower`] turns it
+//! into a [`Module`] that prints in any [`Dialect`].
+//!
+//! This crate is internal to Granum and has no stable interface.
+#![forbid(unsafe_code)]
 
-/// A language that device code is printed in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    /// CUDA C++, for NVRTC.
-    Cuda,
-    /// HIP C++, for hiprtc.
-    Hip,
-    /// OpenCL C 1.2.
-    OpenCl,
-}
+mod bounds;
+mod code;
+pub mod fault;
+mod lower;
+pub mod order;
+mod print;
+pub mod syntax;
+mod translate;
+mod types;
+
+pub use bounds::Proof;
+pub use lower::{
+    Analysis, FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
+};
+pub use print::Dialect;
+pub use types::{Access, EnumVariant, Field, Scalar, Type, ViewType};

@@ -1,0 +1,62 @@
+//! What can go wrong in an iteration, and the text that every back end gives for it.
+
+use std::fmt::Write;
+
+/// The text of a division by zero, as Rust words it.
+pub(crate) const DIVIDE_BY_ZERO: &str = "attempt to divide by zero";
+pub(crate) const DIVIDE_OVERFLOW: &str = "attempt to divide with overflow";
+pub(crate) const REMAINDER_BY_ZERO: &str =
+    "attempt to calculate the remainder with a divisor of zero";
+pub(crate) const REMAINDER_OVERFLOW: &str = "attempt to calculate the remainder with overflow";
+pub(crate) const ZERO_STEP: &str = "assertion failed: step != 0";
+
+/// A place in device code that can fail. It says what the values recorded with it mean.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Site {
+    /// Nothing is recorded.
+    Text(&'static str),
+    /// The index is recorded.
+    Array {
+        /// The length of the array.
+        len: usize,
+    },
+    /// The view's position in the launch, its extents, and the index on each fixed axis.
+    View {
+        /// For each axis, whether the index is a number and not `..`.
+        fixed: Vec<bool>,
+    },
+}
+
+impl Site {
+    /// The text for `values`, given the labels of the launch's views.
+    pub fn text(&self, values: &[u64], labels: &[impl AsRef<str>]) -> String {
+        match self {
+            Self::Text(text) => (*text).to_owned(),
+            Self::Array { len } => outside_array(values[0] as usize, *len),
+            Self::View { fixed } => {
+                let (extents, index) = values[1..].split_at(fixed.len());
+                let extents: Vec<_> = extents.iter().map(|&extent| extent as usize).collect();
+                let mut index = index.iter().map(|&at| at as i64);
+                let index: Vec<_> =
+                    fixed.iter().map(|&fixed| if fixed { index.next() } else { None }).collect();
+                outside_view(labels[values[0] as usize].as_ref(), &index, &extents)
+            }
+        }
+    }
+}
+
+/// The text for an index outside a view. `None` stands for `..`.
+pub fn outside_view(label: &str, index: &[Option<i64>], extents: &[usize]) -> String {
+    let mut text = String::from("index [");
+    for (axis, at) in index.iter().enumerate() {
+        text += if axis == 0 { "" } else { ", " };
+        text += &at.map_or("..".into(), |at| at.to_string());
+    }
+    let _ = write!(text, "] is out of range for view `{label}` with extents {extents:?}");
+    text
+}
+
+/// The text for an index outside a local array.
+pub fn outside_array(index: usize, len: usize) -> String {
+    format!("index {} is out of range for an array of length {len}", index as i64)
+}

@@ -1,0 +1,189 @@
+//! Wraps a kernel's body in the entry points of its pattern.
+//!
+//! An entry point takes a buffer for each captured view and then the [`status`] buffer. Its words
+//! are those of the captures, then the launch's number, the first index on each axis, the number
+//! of items on each axis, and last the three words that the pattern names.
+
+mod each;
+mod reduce;
+pub mod status;
+
+use crate::code::{Function, Location, Op, Operand, Stmt};
+use crate::fault::Site;
+use crate::syntax::{BinaryOp, Callee};
+use crate::translate::{Flow, Shape, Stop, Translator, Value, reached};
+use crate::{Proof, Scalar, Type};
+
+/// The entry point that runs the iterations.
+pub const MAIN_ENTRY: &str = "granum_main";
+/// The entry point that finishes a reduction. It takes the same arguments, and runs as one group.
+pub const FINISH_ENTRY: &str = "granum_finish";
+
+/// A kernel in its pattern.
+pub struct Kernel {
+    /// It takes the captures and the index.
+    pub body: Callee,
+    /// The type of the captures.
+    pub captures: Type,
+    /// An integer, or an array of them.
+    pub index: Type,
+    /// The reducer, in a reduction.
+    pub reduction: Option<Reduction>,
+}
+
+/// A reducer, in the kernel language.
+pub struct Reduction {
+    /// The type of a partial result.
+    pub partial: Type,
+    /// Its size in bytes, at most [`status::MAX_PARTIAL_BYTES`].
+    pub partial_size: usize,
+    /// Takes nothing.
+    pub identity: Callee,
+    /// Makes a partial result of an item's value and its row-major position.
+    pub lift: Callee,
+    /// Takes two partial results.
+    pub join: Callee,
+}
+
+/// What a launch knows that makes its code shorter.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Whether the kernel's [`Proof`] holds.
+    pub proof_holds: bool,
+    /// For each captured view, an axis whose stride is one.
+    pub unit_axes: Vec<Option<usize>>,
+    /// Whether neighbouring threads differ in the first index of a box, and not the last.
+    pub first_axis_fastest: bool,
+}
+
+/// What every back end needs to know of a kernel.
+pub struct Analysis {
+    /// When its bounds checks are needless.
+    pub proof: Proof,
+}
+
+/// The entry points of a kernel.
+pub struct Module {
+    pub(crate) functions: Vec<Function>,
+    pub(crate) words: usize,
+    /// The places that can fail, by the number that a fault records.
+    pub sites: Vec<Site>,
+}
+
+/// Checks that a device could run `kernel`, or says why none can.
+pub fn analyze(kernel: &Kernel) -> Result<Analysis, String> {
+    let (main, _) = build(kernel, &Variant::default())?;
+    Ok(Analysis { proof: main.prover.proof })
+}
+
+/// Builds the entry points of `kernel`, or says why no device can run it.
+pub fn lower(kernel: &Kernel, variant: &Variant) -> Result<Module, String> {
+    let (main, finish) = build(kernel, variant)?;
+    let functions = [main.function].into_iter().chain(finish).collect();
+    Ok(Module { functions, words: kernel.pattern_word(3), sites: main.faults.sites })
+}
+
+fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Option<Function>), String> {
+    let mut main = Translator::default();
+    main.function.name = MAIN_ENTRY;
+    main.trusts_proof = variant.proof_holds;
+    main.unit_axes.clone_from(&variant.unit_axes);
+    let finish = match &kernel.reduction {
+        None => each::lower(&mut main, kernel, variant.first_axis_fastest).map(|()| None),
+        Some(reduction) => reduce::lower(&mut main, kernel, reduction).map(Some),
+    };
+    // A site with few values leaves the rest of the record unset, and C may not read that.
+    let clear = |&var| Stmt::Store(Location::Var(var, Vec::new()), Operand::size(0));
+    main.function.body.splice(..0, main.faults.record.iter().map(clear));
+    match finish {
+        Ok(finish) => Ok((main, finish)),
+        Err(Stop::Unsupported(reason)) => Err(reason),
+        Err(Stop::Diverged) => Err("its reducer never returns".into()),
+    }
+}
+
+impl Kernel {
+    fn rank(&self) -> usize {
+        self.index.words()
+    }
+
+    fn launch_word(&self) -> usize {
+        self.captures.words()
+    }
+
+    fn count_word(&self, axis: usize) -> usize {
+        self.launch_word() + 1 + self.rank() + axis
+    }
+
+    fn pattern_word(&self, k: usize) -> usize {
+        self.count_word(self.rank()) + k
+    }
+
+    /// Runs the body at `steps` from the policy's first index, and hands its result to `keep`. A
+    /// fault is recorded instead, under the item's row-major `position`.
+    fn iterate(
+        &self,
+        out: &mut Translator,
+        steps: &[Operand],
+        position: Operand,
+        keep: impl FnOnce(&mut Translator, Value) -> Flow<()>,
+    ) -> Flow<()> {
+        let (coordinates, index) = self.index_at(out, steps);
+        let captures = out.captures(&self.captures, &coordinates)?;
+        let status = status::declare(out);
+        out.block(|out, done| {
+            reached(out.block(|out, failed| {
+                out.faults.target = Some(failed);
+                let result = out.call(&self.body, vec![captures, index]);
+                out.faults.target = None;
+                keep(out, result?)?;
+                out.push(Stmt::Break(done));
+                Ok(())
+            }))?;
+            let launch = out.word(self.launch_word());
+            status::record_fault(out, status, launch, position);
+            Ok(())
+        })
+    }
+
+    fn index_at(&self, out: &mut Translator, steps: &[Operand]) -> (Vec<Operand>, Value) {
+        let (element, is_array) = match &self.index {
+            Type::Array { element, .. } => (&**element, true),
+            scalar => (scalar, false),
+        };
+        let &Type::Scalar(scalar) = element else { unreachable!("an index is made of integers") };
+        let coordinates = steps.iter().enumerate().map(|(axis, &step)| {
+            let first = out.word(self.launch_word() + 1 + axis);
+            let wide = out.binary(BinaryOp::Add, first, step);
+            let var = out.variable(scalar, "");
+            out.push(Stmt::Let(var, Op::Cast(wide)));
+            out.prover.define_parallel_index(var, axis);
+            Operand::Var(scalar, var)
+        });
+        let coordinates: Vec<_> = coordinates.collect();
+        let mut values: Vec<_> = coordinates.iter().copied().map(Value::from).collect();
+        (coordinates, if is_array { Value::Parts(Shape::List, values) } else { values.remove(0) })
+    }
+
+    /// Splits `position` over `axes`, the fastest first, into the entries of `steps`. The slowest
+    /// takes what is left.
+    fn split(
+        &self,
+        out: &mut Translator,
+        mut position: Operand,
+        axes: &[usize],
+        steps: &mut [Operand],
+    ) {
+        let Some((&slowest, faster)) = axes.split_last() else { return };
+        for &axis in faster {
+            let count = out.word(self.count_word(axis));
+            steps[axis] = out.binary(BinaryOp::Rem, position, count);
+            position = out.binary(BinaryOp::Div, position, count);
+        }
+        steps[slowest] = position;
+    }
+}
+
+fn hardware_index(out: &mut Translator, op: Op) -> Operand {
+    out.compute(Scalar::U64, op)
+}

@@ -1,0 +1,100 @@
+//! The buffer through which a queue's kernels report faults and the results of reductions.
+//!
+//! The fault record starts as all ones. Its first word is the number of the first launch that
+//! failed. Every other word holds an item's position above 16 bits of that item's record, and is
+//! written by an atomic minimum. So the lowest failing item wins each word, with no lock, and the
+//! message is the same on every device.
+
+use crate::Scalar;
+use crate::code::{Location, Op, Operand};
+use crate::order::{LANES, MAX_BLOCKS};
+use crate::syntax::AtomicOp;
+use crate::syntax::BinaryOp::{BitAnd, BitOr, Ge, Mul, Shl, Shr};
+use crate::translate::Translator;
+
+/// The threads in a group.
+pub const GROUP_SIZE: usize = 256;
+pub(crate) const MAX_GROUPS: usize = (MAX_BLOCKS * LANES) as usize / GROUP_SIZE;
+
+/// The largest partial result: a group's worth of them fills the 32 KiB that every device shares.
+pub const MAX_PARTIAL_BYTES: usize = 128;
+
+const PIECE_BITS: usize = 16;
+const PIECES: usize = 64 / PIECE_BITS;
+/// A site, a view, and the extents and the index on up to eight axes.
+const RECORD_VALUES: usize = 18;
+
+/// The most items in a launch, since a position shares a word with a piece of the record.
+pub const MAX_ITEMS: u64 = 1 << (64 - PIECE_BITS);
+
+/// The byte offset of a reduction's result, which follows the fault record.
+pub const RESULT: usize = (8 * (1 + RECORD_VALUES * PIECES)).next_multiple_of(MAX_PARTIAL_BYTES);
+pub(crate) const PARTIALS: usize = RESULT + MAX_PARTIAL_BYTES;
+/// The size of the buffer.
+pub const BYTES: usize = PARTIALS + MAX_GROUPS * MAX_PARTIAL_BYTES;
+
+/// A fault that a device recorded.
+pub struct Record {
+    /// The number of the launch.
+    pub launch: u64,
+    /// The position of the site in the launch's [`crate::Module::sites`].
+    pub site: usize,
+    /// The site's values, followed by others that mean nothing.
+    pub values: Vec<u64>,
+}
+
+/// Decodes the first [`RESULT`] bytes of the buffer.
+pub fn read_fault(words: &[u64]) -> Option<Record> {
+    let launch = Some(words[0]).filter(|&launch| launch != u64::MAX)?;
+    let value = |pieces: &[u64]| {
+        pieces.iter().rev().fold(0, |high, &word| high << PIECE_BITS | u64::from(word as u16))
+    };
+    let mut values = words[1..].chunks(PIECES).take(RECORD_VALUES).map(value);
+    Some(Record { launch, site: values.next()? as usize, values: values.collect() })
+}
+
+/// Adds the buffer to the entry point's arguments, and returns its position.
+pub(super) fn declare(out: &mut Translator) -> usize {
+    out.function.buffers.push(true);
+    out.function.buffers.len() - 1
+}
+
+pub(super) fn address(out: &mut Translator, buffer: usize, offset: Operand) -> Operand {
+    let start = out.compute(Scalar::Pointer, Op::Buffer(buffer));
+    out.offset(start, offset)
+}
+
+pub(super) fn record_fault(
+    out: &mut Translator,
+    buffer: usize,
+    launch: Operand,
+    position: Operand,
+) {
+    if out.faults.record.is_empty() {
+        return;
+    }
+    let size = Operand::size;
+    let lower = |out: &mut Translator, word: Operand, value: Operand| {
+        let offset = out.binary(Mul, word, size(8));
+        let pointer = address(out, buffer, offset);
+        out.compute(Scalar::U64, Op::Atomic(AtomicOp::Min, pointer, vec![value]))
+    };
+    let earliest = lower(out, size(0), launch);
+    let is_earliest = out.binary(Ge, earliest, launch);
+    out.when(is_earliest, |out| {
+        let rank = out.binary(Shl, position, size(PIECE_BITS));
+        out.count(size(0), size(PIECES), |out, k| {
+            let shift = out.binary(Mul, k, size(PIECE_BITS));
+            for (at, var) in out.faults.record.clone().into_iter().enumerate() {
+                let value = out.compute(Scalar::U64, Op::Load(Location::Var(var, Vec::new())));
+                let shifted = out.binary(Shr, value, shift);
+                let piece = out.binary(BitAnd, shifted, size((1 << PIECE_BITS) - 1));
+                let (word, ranked) = (
+                    out.advance(size(1 + at * PIECES), k, size(1)),
+                    out.binary(BitOr, rank, piece),
+                );
+                lower(out, word, ranked);
+            }
+        });
+    });
+}

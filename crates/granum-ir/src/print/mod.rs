@@ -1,0 +1,150 @@
+//! Prints a module as C, in any dialect.
+
+mod dialect;
+mod ops;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use dialect::Dialect;
+
+use crate::code::{Function, Stmt, Var};
+use crate::lower::status::GROUP_SIZE;
+use crate::{Module, Scalar};
+
+const TYPES: &str = "\
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef float f32;
+typedef double f64;
+";
+
+/// Variables are declared this many to a line.
+const DECLARATIONS_PER_LINE: usize = 12;
+
+impl Module {
+    /// The source text.
+    pub fn print(&self, dialect: Dialect) -> String {
+        let (mut helpers, mut entry_points) = (BTreeSet::new(), String::new());
+        for function in &self.functions {
+            let (text, targets) = (&mut entry_points, BTreeSet::new());
+            Printer { dialect, function, text, helpers: &mut helpers, depth: 0, targets }
+                .function();
+        }
+        let words = format!("typedef struct {{ u64 at[{}]; }} Words;\n", self.words);
+        [dialect.prelude(), TYPES.into(), words, helpers.into_iter().collect(), entry_points]
+            .concat()
+    }
+}
+
+struct Printer<'a> {
+    dialect: Dialect,
+    function: &'a Function,
+    text: &'a mut String,
+    /// Functions that the entry points call.
+    helpers: &'a mut BTreeSet<String>,
+    depth: usize,
+    /// The blocks that something jumps out of.
+    targets: BTreeSet<usize>,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, line: &str) {
+        self.text.extend([&"    ".repeat(self.depth), line, "\n"]);
+    }
+
+    /// The user's name, as far as C allows, with a number that keeps it apart from all others.
+    fn name(&self, var: Var) -> String {
+        let name = self.function.variables[var.0].name;
+        let stem: String =
+            name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+        match stem.trim_start_matches(|c: char| !c.is_ascii_alphabetic()) {
+            "" => format!("t{}", var.0),
+            stem => format!("{stem}_v{}", var.0),
+        }
+    }
+
+    fn function(&mut self) {
+        let (dialect, function) = (self.dialect, self.function);
+        let mut parameters = String::new();
+        for (number, &written) in function.buffers.iter().enumerate() {
+            let constness = if written { "" } else { "const " };
+            parameters +=
+                &format!("{}{constness}char* {} b{number}, ", dialect.global(), dialect.restrict());
+        }
+        let entry_point = dialect.entry_point(GROUP_SIZE);
+        self.line(&format!("\n{entry_point} {}({parameters}const Words words) {{", function.name));
+        self.depth += 1;
+        self.declarations();
+        self.statements(&function.body);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    /// All come first, since C++ lets no `goto` pass an initialisation.
+    fn declarations(&mut self) {
+        let mut by_type = BTreeMap::<_, Vec<_>>::new();
+        for (number, variable) in self.function.variables.iter().enumerate() {
+            let star = if variable.scalar == Scalar::Pointer { "*" } else { "" };
+            let dimensions: String =
+                variable.dimensions.iter().map(|len| format!("[{len}]")).collect();
+            let declarator = format!("{star}{}{dimensions}", self.name(Var(number)));
+            by_type.entry((variable.shared, variable.scalar)).or_default().push(declarator);
+        }
+        for ((shared, scalar), declarators) in by_type {
+            let space = if shared { self.dialect.shared() } else { "" };
+            let ty = self.type_name(scalar).replace('*', "");
+            for some in declarators.chunks(DECLARATIONS_PER_LINE) {
+                self.line(&format!("{space}{ty} {};", some.join(", ")));
+            }
+        }
+    }
+
+    fn braced(&mut self, head: &str, body: &[Stmt]) {
+        self.line(&format!("{head} {{"));
+        self.depth += 1;
+        self.statements(body);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn statements(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            match stmt {
+                Stmt::Let(var, op) => {
+                    let value = self.op(op, self.function.variables[var.0].scalar);
+                    self.line(&format!("{} = {value};", self.name(*var)));
+                }
+                Stmt::Store(location, value) => {
+                    self.line(&format!("{} = {};", self.location(location), self.operand(*value)));
+                }
+                Stmt::If(condition, then, otherwise) => {
+                    self.braced(&format!("if ({})", self.operand(*condition)), then);
+                    if !otherwise.is_empty() {
+                        self.braced("else", otherwise);
+                    }
+                }
+                Stmt::Block(target, body) => {
+                    self.statements(body);
+                    if self.targets.contains(&target.0) {
+                        self.line(&format!("end{}:;", target.0));
+                    }
+                }
+                Stmt::Break(target) => {
+                    self.targets.insert(target.0);
+                    self.line(&format!("goto end{};", target.0));
+                }
+                Stmt::Loop(body) => self.braced("for (;;)", body),
+                Stmt::For(var, start, end, body) => {
+                    let (at, start, end) =
+                        (self.name(*var), self.operand(*start), self.operand(*end));
+                    self.braced(&format!("for ({at} = {start}; {at} < {end}; ++{at})"), body);
+                }
+                Stmt::Barrier => self.line(&format!("{};", self.dialect.barrier())),
+            }
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! A kernel's or a helper's body as data, in the form that the macros emit.
+//!
+//! Locals and labels are numbered by the macro. Whatever only rustc knows (a literal's type, a
+//! callee, a constant's value) stands in a numbered slot, and is filled in by a [`Fact`].
+
+use crate::{Scalar, Type};
+
+/// The number of a local variable in its body.
+pub type Local = usize;
+/// The number of a loop or a block in its body. The body itself is 0.
+pub type Label = usize;
+/// The position of a [`Fact`] in a [`Description`].
+pub type Slot = usize;
+
+/// One instantiation of a body.
+#[derive(Clone)]
+pub struct Description {
+    /// The syntax, shared by all instantiations.
+    pub body: &'static Body,
+    /// What rustc found for each slot.
+    pub facts: Vec<Fact>,
+}
+
+/// What rustc found for a slot. It is lazy, so that recursion is met during translation.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// The type of an expression.
+    Type(fn() -> Type),
+    /// The type and the words of a constant.
+    Constant(fn() -> (Type, Vec<u64>)),
+    /// The target of a call or an operator.
+    Callee(fn() -> Callee),
+}
+
+/// The target of a call or an operator.
+pub enum Callee {
+    /// A function in the kernel language.
+    Body(Description),
+    /// An operation of the device.
+    Intrinsic(Intrinsic),
+    /// The built-in meaning of an operator.
+    Primitive,
+}
+
+/// A kernel or a helper.
+pub struct Body {
+    /// Its name, for messages.
+    pub name: &'static str,
+    /// The names of its locals.
+    pub locals: &'static [&'static str],
+    /// A kernel takes the tuple of its captures, and its index.
+    pub parameters: &'static [Pattern],
+    /// Whether the first parameter is `&mut self`.
+    pub borrows_self_mutably: bool,
+    /// What it computes.
+    pub expr: Expr,
+}
+
+type Child = &'static Expr;
+type Children = &'static [Expr];
+
+/// An expression or a statement, named after its Rust form.
+#[allow(missing_docs)]
+pub enum Expr {
+    Bool(bool),
+    Integer(i128, Slot),
+    /// A literal, rounded once to each type that it may have.
+    Float(f32, f64, Slot),
+    Constant(Slot),
+    Local(Local),
+    /// The `_` on the left of an assignment.
+    Ignore,
+    Tuple(Children),
+    Array(Children),
+    Repeat(Child, Slot),
+    /// A struct or the variant `name`, with what follows `..`.
+    Construct {
+        ty: Slot,
+        name: &'static str,
+        fields: &'static [(&'static str, Expr)],
+        rest: Option<Child>,
+    },
+    Field(Child, &'static str),
+    Index(Child, Child),
+    /// `view[[.., j]]`, with `None` for each `..`.
+    Slice(Child, &'static [Option<Expr>]),
+    Deref(Child),
+    Borrow(Child),
+    BorrowMut(Child),
+    Unary(UnaryOp, Child, Slot),
+    Binary(BinaryOp, Child, Child, Slot),
+    And(Child, Child),
+    Or(Child, Child),
+    Cast(Child, Slot),
+    Assign(Child, Child),
+    /// `place += value` and its kin.
+    Update(BinaryOp, Child, Child, Slot),
+    Call(Slot, Children),
+    /// A call whose first argument is a receiver, which Rust borrows or dereferences as needed.
+    Method(Slot, Children),
+    Closure(&'static [Pattern], Child),
+    CallClosure(Child, Children),
+    /// Statements, then the block's value.
+    Block(Children, Option<Child>),
+    Labeled(Label, Child),
+    /// `let pattern = value else { .. }`, or a declaration with no value.
+    Let(&'static Pattern, Option<Child>, Option<Child>),
+    /// The `let` of a condition.
+    Matches(&'static Pattern, Child),
+    If(Child, Child, Option<Child>),
+    Match(Child, &'static [Arm]),
+    Loop(Label, Child),
+    For(Label, &'static Pattern, &'static Sequence, Child),
+    /// `break`, or with label 0 `return`.
+    Break(Label, Option<Child>),
+    Continue(Label),
+    /// A panic with this text.
+    Fail(&'static str),
+    /// Makes a handle unusable, because the kernel writes its view under this name.
+    Withhold(Local, &'static [&'static str], &'static str),
+}
+
+/// An arm of a `match`: its pattern, its guard and its value.
+pub struct Arm(pub Pattern, pub Option<Expr>, pub Expr);
+
+/// What a `for` loop runs over.
+#[allow(missing_docs)]
+pub enum Sequence {
+    Range(Expr, Expr),
+    Inclusive(Expr, Expr),
+    Array(Expr),
+    Reversed(&'static Sequence),
+    StepBy(&'static Sequence, Expr),
+}
+
+/// A pattern, named after its Rust form.
+#[allow(missing_docs)]
+pub enum Pattern {
+    Wild,
+    Bind(Local, Binding, Option<&'static Pattern>),
+    /// A tuple or an array: the patterns before and after any `..`.
+    Items(&'static [Pattern], &'static [Pattern]),
+    /// A struct, or the variant of this name.
+    Named(&'static str, &'static [(&'static str, Pattern)]),
+    Reference(&'static Pattern),
+    Bool(bool),
+    Integer(i128),
+    Float(f32, f64),
+    Constant(Slot),
+    /// The lower bound, the upper bound, and whether the latter is included.
+    Range(Option<&'static Pattern>, Option<&'static Pattern>, bool),
+    Or(&'static [Pattern]),
+}
+
+/// How a pattern binds a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Binding {
+    /// `x`
+    Plain,
+    /// `mut x`
+    Mutable,
+    /// `ref mut x`
+    RefMut,
+}
+
+/// An operator with one operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum UnaryOp {
+    Neg,
+    Not,
+}
+
+/// An operator with two operands of one type; a shift's may differ. `Min` and `Max` take integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Min,
+    Max,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl BinaryOp {
+    pub(crate) fn compares(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+}
+
+/// An operation that cannot be written in the kernel language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// An operator that wraps on the host too.
+    Binary(BinaryOp),
+    /// A function whose result IEEE 754 fixes.
+    Math(Math),
+    /// What `as` does.
+    Convert(Scalar),
+    /// The bits of a float as an unsigned integer, or the reverse.
+    Reinterpret,
+    /// The number of ones in a `u64`.
+    CountOnes,
+    /// The number of leading zeros in a `u64`.
+    LeadingZeros,
+    /// An operation on an atomic element, which returns the old value.
+    Atomic(AtomicOp),
+    /// The extents of a view.
+    Extents,
+    /// The length of an array.
+    ArrayLen,
+}
+
+/// A function on floats whose result IEEE 754 fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Math {
+    Sqrt,
+    Abs,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundTiesEven,
+    MulAdd,
+    Copysign,
+}
+
+/// A relaxed atomic operation. Floats have `Load`, `Swap`, `CompareAndSwap` and `Add`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum AtomicOp {
+    Load,
+    Swap,
+    CompareAndSwap,
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}

@@ -1,0 +1,146 @@
+//! Inlines helpers and closures, and emits intrinsics.
+
+use std::fmt;
+use std::rc::Rc;
+
+use super::{Flow, Frame, Shape, Translator, Value, unsupported};
+use crate::Scalar;
+use crate::code::{Op, Operand};
+use crate::syntax::{Callee, Description, Expr, Intrinsic, Pattern, Slot};
+
+/// Calls nested deeper than this are taken for recursion.
+const MAX_DEPTH: usize = 48;
+
+/// A closure, with the places that it borrows.
+pub(crate) struct Closure {
+    parameters: &'static [Pattern],
+    body: &'static Expr,
+    description: Rc<Description>,
+    locals: Vec<Option<Value>>,
+}
+
+impl PartialEq for Closure {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Debug for Closure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a closure in `{}`", self.description.body.name)
+    }
+}
+
+impl Translator {
+    pub fn call(&mut self, callee: &Callee, arguments: Vec<Value>) -> Flow {
+        match callee {
+            Callee::Body(description) => {
+                let body = description.body;
+                let locals = vec![None; body.locals.len()];
+                self.inline(
+                    Rc::new(description.clone()),
+                    locals,
+                    body.parameters,
+                    &body.expr,
+                    arguments,
+                )
+            }
+            Callee::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
+            Callee::Primitive => unreachable!("only an operator is primitive"),
+        }
+    }
+
+    fn inline(
+        &mut self,
+        description: Rc<Description>,
+        locals: Vec<Option<Value>>,
+        parameters: &'static [Pattern],
+        body: &'static Expr,
+        arguments: Vec<Value>,
+    ) -> Flow {
+        if self.frames.len() == MAX_DEPTH {
+            return unsupported(format!(
+                "`{}` is recursive, or calls nest more than {MAX_DEPTH} deep; write a loop instead",
+                description.body.name
+            ));
+        }
+        self.frames.push(Frame { description, locals, exits: Vec::new() });
+        let result = self.labeled(0, |this| {
+            for (parameter, argument) in parameters.iter().zip(arguments) {
+                this.bind(parameter, argument)?;
+            }
+            this.value(body)
+        });
+        self.frames.pop();
+        result
+    }
+
+    pub(super) fn call_method(&mut self, callee: Slot, arguments: &'static [Expr]) -> Flow {
+        let (callee, receiver) = (self.callee_in(callee), self.place(&arguments[0])?.target());
+        let receiver = match &callee {
+            Callee::Body(method) if method.body.borrows_self_mutably => {
+                self.borrow_mut(receiver)?
+            }
+            Callee::Intrinsic(Intrinsic::ArrayLen) => receiver,
+            _ => self.read(receiver)?,
+        };
+        let arguments = [vec![receiver], self.values(&arguments[1..])?].concat();
+        self.call(&callee, arguments)
+    }
+
+    pub(super) fn closure(&mut self, parameters: &'static [Pattern], body: &'static Expr) -> Value {
+        let Frame { description, locals, .. } = self.frame();
+        let (description, locals) = (description.clone(), locals.clone());
+        Value::Closure(Rc::new(Closure { parameters, body, description, locals }))
+    }
+
+    pub(super) fn call_closure(
+        &mut self,
+        closure: &'static Expr,
+        arguments: &'static [Expr],
+    ) -> Flow {
+        let Value::Closure(closure) = self.place(closure)?.target() else {
+            return unsupported("only a closure written inside the kernel can be called by value");
+        };
+        let arguments = self.values(arguments)?;
+        let Closure { parameters, body, description, locals } = &*closure;
+        self.inline(description.clone(), locals.clone(), parameters, body, arguments)
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Value>) -> Flow {
+        let first = arguments.remove(0).target();
+        let rest =
+            arguments.into_iter().map(|value| self.operand(value)).collect::<Flow<Vec<_>>>()?;
+        let result = match (intrinsic, first) {
+            (Intrinsic::Extents, view) => {
+                let extents = self.handle(view)?.extents.into_iter().map(Value::from);
+                return Ok(Value::Parts(Shape::List, extents.collect()));
+            }
+            (Intrinsic::ArrayLen, array) => Operand::size(array.len()?),
+            (Intrinsic::Binary(op), left) => return self.primitive(op, left, rest[0].into()),
+            (Intrinsic::Atomic(op), Value::Parts(Shape::Atomic(scalar), mut parts)) => {
+                let pointer = self.operand(parts.remove(0))?;
+                self.compute(scalar, Op::Atomic(op, pointer, rest))
+            }
+            (intrinsic, first) => {
+                let first = self.operand(first)?;
+                let (scalar, op) = match intrinsic {
+                    Intrinsic::Math(math) => {
+                        (first.scalar(), Op::Math(math, [vec![first], rest].concat()))
+                    }
+                    Intrinsic::Convert(to) => return Ok(self.cast(first, to).into()),
+                    Intrinsic::CountOnes => (Scalar::U32, Op::CountOnes(first)),
+                    Intrinsic::LeadingZeros => (Scalar::U32, Op::LeadingZeros(first)),
+                    Intrinsic::Reinterpret => match first.scalar() {
+                        Scalar::U32 => (Scalar::F32, Op::Reinterpret(first)),
+                        Scalar::U64 => (Scalar::F64, Op::Reinterpret(first)),
+                        float => (float.unsigned(), Op::Reinterpret(first)),
+                    },
+                    _ => unreachable!("{intrinsic:?} does not take a number"),
+                };
+                self.compute(scalar, op)
+            }
+        };
+        Ok(result.into())
+    }
+}

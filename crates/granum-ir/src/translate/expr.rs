@@ -1,0 +1,194 @@
+//! Dispatches on the kind of expression, and handles literals, aggregates and assignment.
+
+use super::arguments::{constant, zeroed};
+use super::value::variant_named;
+use super::{Flow, Shape, Stop, Translator, Value, unsupported};
+use crate::code::Operand;
+use crate::fault::Site;
+use crate::syntax::{Expr, Fact, Slot};
+use crate::{Scalar, Type};
+
+pub(super) fn float(scalar: Scalar, single: f32, double: f64) -> Operand {
+    let bits = if scalar == Scalar::F32 { single.to_bits().into() } else { double.to_bits() };
+    Operand::Const(scalar, bits)
+}
+
+impl Translator {
+    /// Evaluates `expr` and reads its result.
+    pub(super) fn value(&mut self, expr: &'static Expr) -> Flow {
+        let place = self.place(expr)?;
+        self.read(place)
+    }
+
+    pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    pub(super) fn number(&mut self, expr: &'static Expr) -> Flow<Operand> {
+        let place = self.place(expr)?;
+        self.operand(place)
+    }
+
+    /// Evaluates `expr`, and does not read it yet if it names a place.
+    pub(super) fn place(&mut self, expr: &'static Expr) -> Flow {
+        match *expr {
+            Expr::Bool(value) => Ok(Operand::bool(value).into()),
+            Expr::Integer(value, ty) => Ok(Operand::integer(self.scalar_in(ty)?, value).into()),
+            Expr::Float(single, double, ty) => {
+                Ok(float(self.scalar_in(ty)?, single, double).into())
+            }
+            Expr::Constant(slot) => self.constant_in(slot),
+            // Rust lets a local be read before any assignment only where control never gets.
+            Expr::Local(local) => self.frame().locals[local].clone().ok_or(Stop::Diverged),
+            Expr::Ignore => Ok(Value::UNIT),
+            Expr::Tuple(items) => Ok(Value::Parts(Shape::Tuple, self.values(items)?)),
+            Expr::Array(items) => Ok(Value::Parts(Shape::List, self.values(items)?)),
+            Expr::Repeat(item, ty) => self.repeat(item, ty),
+            Expr::Construct { ty, name, fields, rest } => self.construct(ty, name, fields, rest),
+            Expr::Field(base, name) => self.place(base)?.field(name),
+            Expr::Index(base, index) => {
+                let (base, index) = (self.place(base)?, self.value(index)?);
+                self.index(base, index)
+            }
+            Expr::Slice(base, axes) => {
+                let base = self.place(base)?;
+                let axes = axes.iter().map(|at| at.as_ref().map(|at| self.number(at)).transpose());
+                let coordinates = axes.collect::<Flow<_>>()?;
+                self.slice(base, coordinates)
+            }
+            Expr::Deref(reference) => Ok(self.place(reference)?.target()),
+            Expr::Borrow(place) => {
+                let target = self.place(place)?.target();
+                self.read(target)
+            }
+            Expr::BorrowMut(place) => {
+                let place = self.place(place)?;
+                self.borrow_mut(place)
+            }
+            Expr::Unary(op, operand, callee) => self.unary_operator(op, operand, callee),
+            Expr::Binary(op, left, right, callee) => self.binary_operator(op, left, right, callee),
+            Expr::Update(op, place, value, callee) => self.update(op, place, value, callee),
+            Expr::And(left, right) => self.short_circuit(left, right, true),
+            Expr::Or(left, right) => self.short_circuit(left, right, false),
+            Expr::Cast(value, ty) => self.convert(value, ty),
+            Expr::Assign(place, value) => {
+                let value = self.value(value)?;
+                self.assign(place, value).map(|()| Value::UNIT)
+            }
+            Expr::Call(callee, arguments) => {
+                let (callee, arguments) = (self.callee_in(callee), self.values(arguments)?);
+                self.call(&callee, arguments)
+            }
+            Expr::Method(callee, arguments) => self.call_method(callee, arguments),
+            Expr::Closure(parameters, body) => Ok(self.closure(parameters, body)),
+            Expr::CallClosure(closure, arguments) => self.call_closure(closure, arguments),
+            Expr::Block(statements, tail) => {
+                for statement in statements {
+                    self.place(statement)?;
+                }
+                tail.map_or(Ok(Value::UNIT), |tail| self.value(tail))
+            }
+            Expr::Labeled(label, body) => self.labeled(label, |this| this.value(body)),
+            Expr::Let(pattern, value, otherwise) => self.declare_local(pattern, value, otherwise),
+            Expr::Matches(pattern, value) => {
+                let place = self.place(value)?;
+                let matches = self.test(pattern, &place)?;
+                self.bind(pattern, place).map(|()| matches.into())
+            }
+            Expr::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
+            Expr::Match(value, arms) => self.choose_arm(value, arms),
+            Expr::Loop(label, body) => self.endless_loop(label, body),
+            Expr::For(label, pattern, sequence, body) => {
+                self.for_loop(label, pattern, sequence, body)
+            }
+            Expr::Break(label, value) => self.leave(label, value),
+            Expr::Continue(label) => self.next_round(label),
+            Expr::Fail(text) => {
+                self.fail_if(Operand::TRUE, Site::Text(text), &[]).map(|()| Value::UNIT)
+            }
+            Expr::Withhold(local, path, name) => {
+                let mut part = self.frame().locals[local].as_mut().ok_or(Stop::Diverged)?;
+                for field in path {
+                    part = part.field_mut(field)?;
+                }
+                *part = Value::Withheld(name);
+                Ok(Value::UNIT)
+            }
+        }
+    }
+
+    pub(super) fn scalar_in(&mut self, slot: Slot) -> Flow<Scalar> {
+        match self.type_in(slot) {
+            Type::Scalar(scalar) => Ok(scalar),
+            _ => unsupported("`as` can only make a number"),
+        }
+    }
+
+    pub(super) fn constant_in(&mut self, slot: Slot) -> Flow {
+        let Fact::Constant(get) = self.fact(slot) else {
+            unreachable!("the macro put a constant here")
+        };
+        let (ty, words) = get();
+        constant(&ty, &mut words.into_iter())
+    }
+
+    fn repeat(&mut self, item: &'static Expr, ty: Slot) -> Flow {
+        let Type::Array { len, .. } = self.type_in(ty) else {
+            unreachable!("`[x; n]` is an array")
+        };
+        let item = self.value(item)?.target();
+        Ok(match item {
+            Value::Scalar(_) => Value::Array(len, Box::new(item)),
+            _ => Value::Parts(Shape::List, vec![item; len]),
+        })
+    }
+
+    fn construct(
+        &mut self,
+        ty: Slot,
+        name: &str,
+        fields: &'static [(&'static str, Expr)],
+        rest: Option<&'static Expr>,
+    ) -> Flow {
+        let given = fields.iter().map(|(_, value)| Ok(self.value(value)?.target()));
+        let given = given.collect::<Flow<Vec<_>>>()?;
+        let mut whole = match rest {
+            Some(rest) => self.value(rest)?.target(),
+            None => zeroed(&self.type_in(ty))?,
+        };
+        let record = match &mut whole {
+            Value::Parts(Shape::Enum(variants), parts) => {
+                let position = variant_named(variants, name)?;
+                parts[0] = Operand::integer(Scalar::U32, position as i128).into();
+                &mut parts[1 + position]
+            }
+            record => record,
+        };
+        for ((field, _), value) in fields.iter().zip(given) {
+            *record.field_mut(field)? = value;
+        }
+        Ok(whole)
+    }
+
+    fn assign(&mut self, place: &'static Expr, value: Value) -> Flow<()> {
+        match *place {
+            Expr::Ignore => Ok(()),
+            Expr::Tuple(places) | Expr::Array(places) => {
+                places.iter().enumerate().try_for_each(|(at, place)| {
+                    let item = self.element(&value, Operand::size(at))?;
+                    self.assign(place, item)
+                })
+            }
+            Expr::Local(local) if self.frame().locals[local].is_none() => {
+                let name = self.frame().description.body.locals[local];
+                let storage = self.materialize(value, name)?;
+                self.frame().locals[local] = Some(storage);
+                Ok(())
+            }
+            _ => {
+                let place = self.place(place)?;
+                self.store(&place, value)
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The types of the kernel language, as rustc reports them.
+
+/// A type that fits in a register. `usize` and `isize` are their 64-bit namesakes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    /// The address of a byte in device memory. Kernels cannot name it.
+    Pointer,
+}
+
+impl Scalar {
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 => 16,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 | Self::Pointer => 64,
+        }
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    /// The unsigned integer of the same width.
+    pub(crate) fn unsigned(self) -> Self {
+        match self.bits() {
+            8 => Self::U8,
+            16 => Self::U16,
+            32 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub(crate) fn limits(self) -> (i128, i128) {
+        let span = 1i128 << self.bits();
+        if self.is_signed() { (-span / 2, span / 2 - 1) } else { (0, span - 1) }
+    }
+
+    /// The integer that the low bits of `word` stand for.
+    pub(crate) fn value_of(self, word: u64) -> i128 {
+        let spare = 64 - self.bits();
+        if self.is_signed() {
+            i128::from((word << spare) as i64 >> spare)
+        } else {
+            i128::from(word << spare >> spare)
+        }
+    }
+}
+
+/// Any type that a kernel can hold. A shared reference has the type of its target.
+///
+/// A value crosses to a device as *words*: one `u64` per scalar, in the order of declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    /// One word, with the value in its low bits.
+    Scalar(Scalar),
+    /// The words of each element.
+    Array {
+        /// The type of an element.
+        element: Box<Type>,
+        /// The number of elements.
+        len: usize,
+        /// The size of an element in bytes.
+        stride: usize,
+    },
+    /// A struct or a tuple: the words of each field.
+    Record(Vec<Field>),
+    /// The position of the variant, then the words of every variant, zero where inactive.
+    Enum(Vec<EnumVariant>),
+    /// The byte offset into its buffer, the extents, the strides, then one offset per pinned axis.
+    View(ViewType),
+}
+
+/// A field of a struct, a tuple or a variant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// Its name, or its position in decimal.
+    pub name: &'static str,
+    /// Its byte offset in memory. Variants never lie in memory, and have zero here.
+    pub offset: usize,
+    /// Its type.
+    pub ty: Type,
+}
+
+/// A variant of an enum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumVariant {
+    /// Its name.
+    pub name: &'static str,
+    /// What `as` makes of it, in an enum that can be cast.
+    pub discriminant: i128,
+    /// Its fields.
+    pub fields: Vec<Field>,
+}
+
+/// A handle on a view.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ViewType {
+    /// The type of an element.
+    pub element: Box<Type>,
+    /// The size of an element in bytes.
+    pub element_size: usize,
+    /// The number of axes.
+    pub rank: usize,
+    /// What the handle may do.
+    pub access: Access,
+    /// For a view that the kernel writes, the axis on which each parallel index stands.
+    pub pinned_axes: Vec<usize>,
+}
+
+/// What a handle may do with the elements of its view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Read any element.
+    Read,
+    /// Read and write the iteration's own piece.
+    Write,
+    /// Operate atomically on any element.
+    Atomic,
+}
+
+impl Type {
+    /// The number of words in a value of this type.
+    pub fn words(&self) -> usize {
+        let of_fields = |fields: &[Field]| fields.iter().map(|f| f.ty.words()).sum::<usize>();
+        match self {
+            Self::Scalar(_) => 1,
+            Self::Array { element, len, .. } => len * element.words(),
+            Self::Record(fields) => of_fields(fields),
+            Self::Enum(variants) => {
+                1 + variants.iter().map(|v| of_fields(&v.fields)).sum::<usize>()
+            }
+            Self::View(view) => 1 + 2 * view.rank + view.pinned_axes.len(),
+        }
+    }
+}
