@@ -1,3 +1,49 @@
-//! Devices, views and parallel patterns of Granum.
+//! Devices, views and parallel patterns of Granum. Use them through the `granum` crate.
 
+// The macros name `::granum`, and this crate uses them too.
+extern crate self as granum;
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("Granum needs a 64-bit target, so that `usize` is the same on host and device");
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod device;
+mod language;
+mod launch;
+mod reducers;
+mod view;
+
+pub use device::{Device, DeviceOptions, DeviceReport};
 pub use granum_backend::{Error, ErrorKind, Result};
+pub use language::atomic::{Atomic, AtomicIn, AtomicNumber};
+pub use language::conversions::Views;
+pub use language::handles::{In, Out};
+pub use language::kernel::Kernel;
+pub use language::macros::{Element, Portable, Views, kernel, portable};
+pub use language::number::{Integer, Number, Real};
+pub use language::portable::{Element, Portable};
+pub use launch::policy::{LoopIndex, Policy};
+pub use reducers::{Max, MaxLoc, Min, MinLoc, Prod, Reducer, Sum};
+pub use view::{
+    AtomicView, DeviceMemory, Host, Layout, Memory, Slices, Space, SubView, SubViewMut, View,
+    ViewIndex, ViewRef, deep_copy,
+};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{
+        AtomicIn, AtomicView, Device, Element, Host, In, Layout, Max, MaxLoc, Min, MinLoc, Out,
+        Portable, Prod, Real, Sum, View, ViewRef, Views, deep_copy, kernel, portable,
+    };
+}
+
+/// Locks regardless of poison: no mutex here is held while a kernel runs.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}

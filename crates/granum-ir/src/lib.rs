@@ -19,7 +19,7 @@ mod types;
 
 pub use bounds::Proof;
 pub use lower::{
-    Analysis, FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
+    FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
 };
 pub use print::Dialect;
 pub use types::{Access, EnumVariant, Field, Scalar, Type, ViewType};

@@ -40,6 +40,8 @@ pub enum Callee {
     Intrinsic(Intrinsic),
     /// The built-in meaning of an operator.
     Primitive,
+    /// Something that no device can run, for this reason.
+    Unsupported(String),
 }
 
 /// A kernel or a helper.

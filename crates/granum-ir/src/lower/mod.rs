@@ -56,12 +56,6 @@ pub struct Variant {
     pub first_axis_fastest: bool,
 }
 
-/// What every back end needs to know of a kernel.
-pub struct Analysis {
-    /// When its bounds checks are needless.
-    pub proof: Proof,
-}
-
 /// The entry points of a kernel.
 pub struct Module {
     pub(crate) functions: Vec<Function>,
@@ -70,10 +64,17 @@ pub struct Module {
     pub sites: Vec<Site>,
 }
 
-/// Checks that a device could run `kernel`, or says why none can.
-pub fn analyze(kernel: &Kernel) -> Result<Analysis, String> {
+impl Module {
+    /// The size of a launch's arguments, at 8 bytes per buffer and per word.
+    pub fn argument_bytes(&self) -> usize {
+        8 * (self.functions[0].buffers.len() + self.words)
+    }
+}
+
+/// Finds when `kernel` needs no bounds checks, or says why no device can run it.
+pub fn analyze(kernel: &Kernel) -> Result<Proof, String> {
     let (main, _) = build(kernel, &Variant::default())?;
-    Ok(Analysis { proof: main.prover.proof })
+    Ok(main.prover.proof)
 }
 
 /// Builds the entry points of `kernel`, or says why no device can run it.

@@ -46,6 +46,7 @@ impl Translator {
                 )
             }
             Callee::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
+            Callee::Unsupported(reason) => unsupported(reason),
             Callee::Primitive => unreachable!("only an operator is primitive"),
         }
     }

@@ -1,0 +1,137 @@
+//! Devices: where views live and kernels run.
+
+mod accelerator;
+mod grid;
+mod select;
+
+use std::fmt;
+use std::sync::Arc;
+
+use granum_backend::{Pool, Queue};
+
+pub(crate) use accelerator::Accelerator;
+pub use select::{DeviceOptions, DeviceReport};
+
+use crate::{Layout, Result};
+
+/// A handle on one in-order queue of a CPU or a GPU. Clones are cheap, and share the queue.
+///
+/// Views belong to the device that made them, and keep it alive. Each opening of a name is a device
+/// of its own, so open one and pass it around.
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    name: String,
+    description: String,
+    engine: Engine,
+}
+
+pub(crate) enum Engine {
+    Host(Arc<Pool>),
+    Accelerator(Accelerator),
+}
+
+impl Device {
+    /// Opens `serial`, `threads`, `opencl[:N]` or `cuda[:N]`.
+    ///
+    /// # Errors
+    /// The name is unknown, or the device is missing. No other device is taken in its place.
+    pub fn new(name: &str) -> Result<Self> {
+        Self::options().name(name).open()
+    }
+
+    /// Opens the device that `GRANUM_DEVICE` names, with `GRANUM_THREADS` threads. If no name is
+    /// set, it takes a GPU if there is one, and `threads` otherwise.
+    ///
+    /// # Errors
+    /// A variable is malformed, or the named device is missing.
+    pub fn from_env() -> Result<Self> {
+        Self::options().open()
+    }
+
+    /// Starts from the environment, like [`Device::from_env`], and lets the program overrule it.
+    pub fn options() -> DeviceOptions {
+        DeviceOptions::default()
+    }
+
+    /// Makes a device of any back end, such as a simulator.
+    #[doc(hidden)]
+    pub fn from_queue(queue: Box<dyn Queue>) -> Result<Self> {
+        let (name, description) = (queue.info().name.clone(), queue.info().description.clone());
+        let engine = Engine::Accelerator(Accelerator::new(queue)?);
+        Ok(Self(Arc::new(Inner { name, description, engine })))
+    }
+
+    pub(crate) fn on_host(name: &str, threads: usize) -> Result<Self> {
+        let (description, engine) =
+            (select::describe_host(threads), Engine::Host(Pool::shared(threads)?));
+        Ok(Self(Arc::new(Inner { name: name.into(), description, engine })))
+    }
+
+    /// The name that opens it, such as `threads` or `cuda:0`.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What it is, in words.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// The host threads that its kernels run on: one, unless it is `threads`.
+    pub fn threads(&self) -> usize {
+        match self.engine() {
+            Engine::Host(pool) => pool.threads(),
+            Engine::Accelerator(_) => 1,
+        }
+    }
+
+    /// The layout that its new views get: row-major on a CPU, and column-major otherwise.
+    pub fn default_layout(&self) -> Layout {
+        match self.engine() {
+            Engine::Host(_) => Layout::RowMajor,
+            Engine::Accelerator(_) => Layout::ColumnMajor,
+        }
+    }
+
+    /// Waits for all queued work. Only timing needs this, since results wait by themselves.
+    ///
+    /// # Errors
+    /// The driver fails.
+    ///
+    /// # Panics
+    /// An iteration of a queued kernel failed.
+    #[track_caller]
+    pub fn fence(&self) -> Result<()> {
+        match self.engine() {
+            Engine::Host(_) => Ok(()),
+            Engine::Accelerator(accelerator) => accelerator.fence(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+}
+
+/// Handles are equal when one is a clone of the other.
+impl PartialEq for Device {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({}: {})", self.name(), self.description())
+    }
+}
+
+// A fault leaves views with unspecified values, but nothing in a state that is unsafe to use.
+impl std::panic::UnwindSafe for Device {}
+impl std::panic::RefUnwindSafe for Device {}

@@ -1,0 +1,52 @@
+//! A launch's captures, flattened for a device and for the proof of its bounds.
+
+use smallvec::SmallVec;
+
+use crate::view::Storage;
+
+/// A captured view.
+pub(crate) struct ViewArgument<'a> {
+    pub storage: &'a Storage,
+    pub rank: usize,
+    /// The last axis whose stride is one.
+    pub unit_axis: Option<usize>,
+    pub is_written: bool,
+}
+
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub(crate) words: SmallVec<[u64; 48]>,
+    pub(crate) views: SmallVec<[ViewArgument<'a>; 8]>,
+}
+
+impl Arguments<'_> {
+    #[inline]
+    pub fn push(&mut self, word: u64) {
+        self.words.push(word);
+    }
+
+    /// Adds the words of an inactive variant.
+    pub fn pad(&mut self, words: usize) {
+        self.words.resize(self.words.len() + words, 0);
+    }
+
+    #[inline]
+    pub(crate) fn last_strides_are_one(&self) -> bool {
+        self.views.iter().all(|view| view.unit_axis == view.rank.checked_sub(1))
+    }
+
+    /// Whether a box of `rank` axes should run its first axis fastest to follow the memory of its
+    /// views. Those of its own rank decide, and among them the written ones.
+    pub(crate) fn first_axis_fastest(&self, rank: usize) -> bool {
+        let candidates = self.views.iter().filter(|view| view.rank > 1);
+        let leader = candidates.min_by_key(|view| (view.rank != rank, !view.is_written));
+        rank > 1 && leader.is_some_and(|view| view.unit_axis == Some(0))
+    }
+}
+
+/// What the host's fast loops take for granted. Written into the handles as constants, it lets the
+/// compiler drop the checks and vectorise. The stride of every last axis is one.
+#[derive(Clone, Copy)]
+pub struct Assumed {
+    pub(crate) needs_checks: bool,
+}

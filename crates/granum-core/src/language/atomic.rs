@@ -1,0 +1,276 @@
+//! Atomic access to the elements of a view, from inside a kernel.
+
+use std::cell::UnsafeCell;
+use std::ops::Index;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
+
+use granum_ir::syntax::{AtomicOp, Intrinsic};
+use granum_ir::{Access, Type};
+
+use super::arguments::{Arguments, Assumed};
+use super::handles::{At, Raw, measures};
+use super::intrinsics;
+use super::probe::Describe;
+use crate::{Integer, Number, Portable, Real, ViewIndex, portable};
+
+/// A number of 32 or 64 bits, which every device can operate on atomically.
+#[diagnostic::on_unimplemented(
+    message = "atomic views hold numbers of 32 or 64 bits, and not `{Self}`"
+)]
+pub trait AtomicNumber: Number {
+    /// Applies `op` and returns the old value. Only a compare-and-swap uses `expected`.
+    #[doc(hidden)]
+    fn apply(cell: &Atomic<Self>, op: AtomicOp, expected: Self, value: Self) -> Self;
+
+    #[doc(hidden)]
+    fn portable_same_bits(self, other: Self) -> (bool, impl Describe);
+    #[doc(hidden)]
+    fn portable_opposite(self) -> (Self, impl Describe);
+    #[doc(hidden)]
+    fn portable_lower(cell: &Atomic<Self>, value: Self) -> (Self, impl Describe);
+    #[doc(hidden)]
+    fn portable_raise(cell: &Atomic<Self>, value: Self) -> (Self, impl Describe);
+}
+
+/// An atomic view, as a kernel and its helpers see it. Indexing it gives an [`Atomic`].
+#[derive(Clone, Copy)]
+pub struct AtomicIn<'a, T, const R: usize> {
+    pub(crate) raw: Raw<'a, T, R>,
+}
+
+measures!(AtomicIn<AtomicNumber>);
+
+impl<T: AtomicNumber, const R: usize, I: ViewIndex<R>> Index<At<I>> for AtomicIn<'_, T, R> {
+    type Output = Atomic<T>;
+
+    #[inline(always)]
+    fn index(&self, At(index): At<I>) -> &Atomic<T> {
+        // SAFETY: the element is in range, and all access to the view is atomic while it is borrowed.
+        unsafe { &*self.raw.element(index.coordinates()).cast() }
+    }
+}
+
+// SAFETY: `Raw` lays its words out as the type says.
+unsafe impl<T: AtomicNumber, const R: usize> Portable for AtomicIn<'_, T, R> {
+    const WORDS: usize = 1 + 2 * R;
+
+    fn ty() -> Type {
+        Raw::<T, R>::ty(Access::Atomic, Vec::new())
+    }
+
+    #[inline]
+    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.raw.flatten(arguments, true);
+    }
+
+    #[inline(always)]
+    fn assume(&mut self, assumed: Assumed) {
+        self.raw.assume(assumed);
+    }
+}
+
+/// An element of an atomic view. Each operation is indivisible, and orders nothing else.
+///
+/// Those that start with `fetch` return the old value. Integers wrap. The order in which
+/// iterations arrive varies, and so does the rounding of a sum of floats.
+#[repr(transparent)]
+pub struct Atomic<T>(UnsafeCell<T>);
+
+macro_rules! operations {
+    ($bound:path: $($(#[$doc:meta])* $name:ident $twin:ident $op:ident;)*) => {
+        impl<T: AtomicNumber + $bound> Atomic<T> {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub fn $name(&self, value: T) -> T {
+                T::apply(self, AtomicOp::$op, value, value)
+            }
+
+            intrinsics! {
+                pub fn $twin(&self, value: T) -> T = self.$name(value), Intrinsic::Atomic(AtomicOp::$op);
+            }
+        )*}
+    };
+}
+
+operations! { Number:
+    /// Stores `value`, and returns the old one.
+    swap portable_swap Swap;
+    /// Adds `value`.
+    fetch_add portable_fetch_add Add;
+}
+
+operations! { Integer:
+    /// Keeps the bits that `value` has too.
+    fetch_and portable_fetch_and And;
+    /// Sets the bits that `value` has.
+    fetch_or portable_fetch_or Or;
+    /// Flips the bits that `value` has.
+    fetch_xor portable_fetch_xor Xor;
+}
+
+impl<T: AtomicNumber> Atomic<T> {
+    /// The value.
+    #[inline(always)]
+    pub fn load(&self) -> T {
+        T::apply(self, AtomicOp::Load, T::ZERO, T::ZERO)
+    }
+
+    intrinsics! {
+        pub fn portable_load(&self) -> T = self.load(), Intrinsic::Atomic(AtomicOp::Load);
+        fn portable_compare_and_swap(&self, expected: T, value: T) -> T =
+            T::apply(self, AtomicOp::CompareAndSwap, expected, value), Intrinsic::Atomic(AtomicOp::CompareAndSwap);
+    }
+}
+
+#[portable]
+impl<T: AtomicNumber> Atomic<T> {
+    /// Stores `value`.
+    pub fn store(&self, value: T) {
+        self.swap(value);
+    }
+
+    /// Stores `new` if the element has the bits of `current`. Either way it returns the old value.
+    pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+        let old = self.compare_and_swap(current, new);
+        if old.same_bits(current) { Ok(old) } else { Err(old) }
+    }
+
+    /// Stores what `change` makes of the value, unless that is `None`. It may be called many times.
+    pub fn fetch_update(&self, change: impl Fn(T) -> Option<T>) -> Result<T, T> {
+        let mut old = self.load();
+        while let Some(new) = change(old) {
+            let Err(seen) = self.compare_exchange(old, new) else { return Ok(old) };
+            old = seen;
+        }
+        Err(old)
+    }
+
+    /// Subtracts `value`.
+    pub fn fetch_sub(&self, value: T) -> T {
+        self.fetch_add(value.opposite())
+    }
+
+    /// Keeps the lesser of the element and `value`. A NaN is ignored.
+    pub fn fetch_min(&self, value: T) -> T {
+        T::lower(self, value)
+    }
+
+    /// Keeps the greater of the element and `value`. A NaN is ignored.
+    pub fn fetch_max(&self, value: T) -> T {
+        T::raise(self, value)
+    }
+}
+
+#[portable]
+fn equal<T: Integer>(a: T, b: T) -> bool {
+    a == b
+}
+
+#[portable]
+fn equal_bits<T: Real>(a: T, b: T) -> bool {
+    a.to_bits() == b.to_bits()
+}
+
+#[portable]
+fn negated<T: Real>(value: T) -> T {
+    -value
+}
+
+/// No device has an atomic minimum of floats.
+#[portable]
+fn keep_extreme<T: AtomicNumber + Real, const GREATEST: bool>(cell: &Atomic<T>, value: T) -> T {
+    let outcome = cell.fetch_update(|old| {
+        let new = if GREATEST { old.max(value) } else { old.min(value) };
+        if new == old { None } else { Some(new) }
+    });
+    match outcome {
+        Ok(old) => old,
+        Err(old) => old,
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ident $atomic:ident)*) => {$(
+        impl AtomicNumber for $ty {
+            #[inline(always)]
+            fn apply(cell: &Atomic<Self>, op: AtomicOp, expected: Self, value: Self) -> Self {
+                // SAFETY: the cell is aligned, and is only ever accessed atomically.
+                let cell = unsafe { $atomic::from_ptr(cell.0.get()) };
+                match op {
+                    AtomicOp::Load => cell.load(Relaxed),
+                    AtomicOp::Swap => cell.swap(value, Relaxed),
+                    AtomicOp::CompareAndSwap => {
+                        cell.compare_exchange(expected, value, Relaxed, Relaxed).unwrap_or_else(|old| old)
+                    }
+                    AtomicOp::Add => cell.fetch_add(value, Relaxed),
+                    AtomicOp::Min => cell.fetch_min(value, Relaxed),
+                    AtomicOp::Max => cell.fetch_max(value, Relaxed),
+                    AtomicOp::And => cell.fetch_and(value, Relaxed),
+                    AtomicOp::Or => cell.fetch_or(value, Relaxed),
+                    AtomicOp::Xor => cell.fetch_xor(value, Relaxed),
+                }
+            }
+
+            #[inline(always)]
+            fn portable_same_bits(self, other: Self) -> (bool, impl Describe) {
+                equal::portable(self, other)
+            }
+
+            #[inline(always)]
+            fn portable_opposite(self) -> (Self, impl Describe) {
+                super::integer_methods::IntegerMethods::portable_wrapping_neg(self)
+            }
+
+            intrinsics! {
+                fn portable_lower(cell: &Atomic<Self>, value: Self) -> Self =
+                    Self::apply(cell, AtomicOp::Min, value, value), Intrinsic::Atomic(AtomicOp::Min);
+                fn portable_raise(cell: &Atomic<Self>, value: Self) -> Self =
+                    Self::apply(cell, AtomicOp::Max, value, value), Intrinsic::Atomic(AtomicOp::Max);
+            }
+        }
+    )*};
+}
+
+integers!(i32 AtomicI32 i64 AtomicI64 isize AtomicIsize u32 AtomicU32 u64 AtomicU64 usize AtomicUsize);
+
+macro_rules! floats {
+    ($($ty:ident $bits:ident)*) => {$(
+        impl AtomicNumber for $ty {
+            #[inline(always)]
+            fn apply(cell: &Atomic<Self>, op: AtomicOp, expected: Self, value: Self) -> Self {
+                // SAFETY: a float and its bits have one size and alignment.
+                let bits = unsafe { &*std::ptr::from_ref(cell).cast::<Atomic<$bits>>() };
+                Self::from_bits(match op {
+                    AtomicOp::Add => {
+                        let sum = |old| Some((Self::from_bits(old) + value).to_bits());
+                        bits.fetch_update(sum).unwrap_or_else(|old| old)
+                    }
+                    _ => $bits::apply(bits, op, expected.to_bits(), value.to_bits()),
+                })
+            }
+
+            #[inline(always)]
+            fn portable_same_bits(self, other: Self) -> (bool, impl Describe) {
+                equal_bits::portable(self, other)
+            }
+
+            #[inline(always)]
+            fn portable_opposite(self) -> (Self, impl Describe) {
+                negated::portable(self)
+            }
+
+            #[inline(always)]
+            fn portable_lower(cell: &Atomic<Self>, value: Self) -> (Self, impl Describe) {
+                keep_extreme::portable::<Self, false>(cell, value)
+            }
+
+            #[inline(always)]
+            fn portable_raise(cell: &Atomic<Self>, value: Self) -> (Self, impl Describe) {
+                keep_extreme::portable::<Self, true>(cell, value)
+            }
+        }
+    )*};
+}
+
+floats!(f32 u32 f64 u64);

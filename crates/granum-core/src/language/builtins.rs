@@ -1,0 +1,80 @@
+//! Faults on the host, and what kernels can do with arrays.
+
+use std::ops::{Index, IndexMut};
+
+use granum_ir::fault;
+use granum_ir::syntax::Intrinsic;
+
+use super::handles::At;
+use super::probe::{Describe, intrinsic};
+use crate::portable;
+
+/// Ends the iteration. The launch turns this into a panic that names the kernel.
+#[cold]
+pub(crate) fn raise(text: String) -> ! {
+    if cfg!(panic = "unwind") && crate::launch::is_running() {
+        std::panic::resume_unwind(Box::new(text))
+    }
+    panic!("{text}")
+}
+
+/// `panic!` inside a kernel.
+#[cold]
+pub fn fail(text: &'static str) -> ! {
+    raise(text.into())
+}
+
+#[cold]
+#[inline(never)]
+fn outside_array(index: usize, len: usize) -> ! {
+    raise(fault::outside_array(index, len))
+}
+
+impl<T, const N: usize> Index<At<usize>> for [T; N] {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, At(index): At<usize>) -> &T {
+        self.get(index).unwrap_or_else(|| outside_array(index, N))
+    }
+}
+
+impl<T, const N: usize> IndexMut<At<usize>> for [T; N] {
+    #[inline(always)]
+    fn index_mut(&mut self, At(index): At<usize>) -> &mut T {
+        self.get_mut(index).unwrap_or_else(|| outside_array(index, N))
+    }
+}
+
+/// What a `for` loop can run over, besides a range.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot loop over `{Self}`",
+    note = "loop over a range, as in `for k in 0..x.len()`, or over an array"
+)]
+pub trait Items: IntoIterator {}
+
+impl<T, const N: usize> Items for [T; N] {}
+impl<T, const N: usize> Items for &[T; N] {}
+
+#[inline(always)]
+pub fn items<S: Items>(sequence: S) -> S {
+    sequence
+}
+
+pub trait ArrayMethods {
+    fn portable_len(&self) -> (usize, impl Describe);
+}
+
+impl<T, const N: usize> ArrayMethods for [T; N] {
+    #[inline(always)]
+    fn portable_len(&self) -> (usize, impl Describe) {
+        intrinsic(N, || Intrinsic::ArrayLen)
+    }
+}
+
+/// `std::mem::swap`.
+#[portable]
+#[allow(clippy::manual_swap)]
+pub fn swap<T: crate::Portable>(a: &mut T, b: &mut T) {
+    (*a, *b) = (*b, *a);
+}

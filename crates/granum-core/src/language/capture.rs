@@ -1,0 +1,162 @@
+//! What a kernel holds between its creation and its launch, and what each iteration gets of it.
+
+use granum_ir::{Access, Field, Type};
+
+use super::arguments::{Arguments, Assumed};
+use super::handles::{Out, Raw};
+use crate::view::MAX_RANK;
+use crate::{Element, LoopIndex, Portable, ViewRef};
+
+/// A value or a handle that all iterations share.
+#[derive(Clone, Copy)]
+pub struct Shared<T>(pub T);
+
+/// A view of which each iteration gets its own piece. Four bits of `PINS` for each parallel index
+/// name the axis on which it stands.
+#[derive(Clone, Copy)]
+pub struct Written<'a, T, const R: usize, const PINS: u32> {
+    raw: Raw<'a, T, R>,
+    /// The offset of the parallel index on each pinned axis.
+    shifts: [i64; R],
+}
+
+#[inline(always)]
+fn pinned_axis(pins: u32, index: usize) -> usize {
+    (pins >> (4 * index) & 0xf) as usize
+}
+
+impl<'a, T: Element, const R: usize, const PINS: u32> Written<'a, T, R, PINS> {
+    #[inline]
+    pub(crate) fn new(view: &'a mut ViewRef<T, R>, offsets: &[i64]) -> Self {
+        let mut shifts = [0; R];
+        offsets.iter().enumerate().for_each(|(k, &offset)| shifts[pinned_axis(PINS, k)] = offset);
+        Self { raw: Raw::of(view), shifts }
+    }
+
+    /// # Safety
+    /// Something else in the same kernel must keep the view borrowed exclusively, and never reach
+    /// its elements.
+    pub unsafe fn detach<'b>(self) -> Written<'b, T, R, PINS> {
+        // SAFETY: only the lifetime changes, as the caller allows.
+        unsafe { std::mem::transmute_copy(&self) }
+    }
+}
+
+/// A kernel's captures, as nested pairs.
+pub trait Capture: Copy + Send + Sync {
+    /// What an iteration sees.
+    type Handle;
+    const HAS_PIECES: bool;
+
+    /// `rank` is the number of parallel indices.
+    fn ty(rank: usize) -> Type;
+    fn flatten<'a>(&'a self, rank: usize, arguments: &mut Arguments<'a>);
+    fn assume(&mut self, assumed: Assumed);
+
+    /// # Safety
+    /// The views must be in host memory, and no other iteration may have the same index.
+    unsafe fn handle<I: LoopIndex>(self, index: I) -> Self::Handle;
+}
+
+impl<T: Portable> Capture for Shared<T> {
+    type Handle = T;
+    const HAS_PIECES: bool = false;
+
+    fn ty(_: usize) -> Type {
+        T::ty()
+    }
+
+    #[inline]
+    fn flatten<'a>(&'a self, _: usize, arguments: &mut Arguments<'a>) {
+        self.0.flatten(arguments);
+    }
+
+    #[inline(always)]
+    fn assume(&mut self, assumed: Assumed) {
+        self.0.assume(assumed);
+    }
+
+    #[inline(always)]
+    unsafe fn handle<I: LoopIndex>(self, _: I) -> T {
+        self.0
+    }
+}
+
+impl<'v, T: Element, const R: usize, const PINS: u32> Capture for Written<'v, T, R, PINS> {
+    type Handle = Out<'v, T, R>;
+    const HAS_PIECES: bool = true;
+
+    fn ty(rank: usize) -> Type {
+        Raw::<T, R>::ty(Access::Write, (0..rank).map(|k| pinned_axis(PINS, k)).collect())
+    }
+
+    #[inline]
+    fn flatten<'a>(&'a self, rank: usize, arguments: &mut Arguments<'a>) {
+        self.raw.flatten(arguments, true);
+        (0..rank).for_each(|k| arguments.push(self.shifts[pinned_axis(PINS, k)] as u64));
+    }
+
+    #[inline(always)]
+    fn assume(&mut self, assumed: Assumed) {
+        self.raw.assume(assumed);
+    }
+
+    #[inline(always)]
+    unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R> {
+        const { assert!(I::RANK <= MAX_RANK) };
+        let mut pins = [None; R];
+        for (k, &own) in index.words().as_ref().iter().enumerate() {
+            let axis = pinned_axis(PINS, k);
+            assert!(pins[axis].is_none(), "two indices stand on one axis");
+            pins[axis] = Some(self.shifts[axis].wrapping_add(own as i64));
+        }
+        // SAFETY: each index has its own axis, so different iterations have different pins.
+        unsafe { Out::new(self.raw, pins) }
+    }
+}
+
+impl Capture for () {
+    type Handle = ();
+    const HAS_PIECES: bool = false;
+
+    fn ty(_: usize) -> Type {
+        Type::Record(Vec::new())
+    }
+
+    #[inline]
+    fn flatten<'a>(&'a self, _: usize, _: &mut Arguments<'a>) {}
+
+    #[inline(always)]
+    fn assume(&mut self, _: Assumed) {}
+
+    #[inline(always)]
+    unsafe fn handle<I: LoopIndex>(self, _: I) {}
+}
+
+impl<A: Capture, B: Capture> Capture for (A, B) {
+    type Handle = (A::Handle, B::Handle);
+    const HAS_PIECES: bool = A::HAS_PIECES || B::HAS_PIECES;
+
+    fn ty(rank: usize) -> Type {
+        let field = |name, ty| Field { name, offset: 0, ty };
+        Type::Record(vec![field("0", A::ty(rank)), field("1", B::ty(rank))])
+    }
+
+    #[inline]
+    fn flatten<'a>(&'a self, rank: usize, arguments: &mut Arguments<'a>) {
+        self.0.flatten(rank, arguments);
+        self.1.flatten(rank, arguments);
+    }
+
+    #[inline(always)]
+    fn assume(&mut self, assumed: Assumed) {
+        self.0.assume(assumed);
+        self.1.assume(assumed);
+    }
+
+    #[inline(always)]
+    unsafe fn handle<I: LoopIndex>(self, index: I) -> Self::Handle {
+        // SAFETY: the caller's promise covers both.
+        unsafe { (self.0.handle(index), self.1.handle(index)) }
+    }
+}

@@ -1,0 +1,82 @@
+//! What `kernel!` makes.
+
+use granum_ir::syntax::Callee;
+
+use super::Sealed;
+use super::capture::Capture;
+use super::probe::{BodyOf, Call, Describe, Slot, conjure, run};
+use crate::LoopIndex;
+
+/// The body of a parallel loop over indices of type `I`, with its captures.
+///
+/// [`kernel!`](crate::kernel) makes one, and a launch uses it up.
+#[diagnostic::on_unimplemented(
+    message = "this is not a kernel over `{I}`",
+    note = "wrap the closure in the macro: `kernel!(|i| ..)` over a range, `kernel!(|[i, j]| ..)` over a box"
+)]
+pub trait Kernel<I: LoopIndex>: Sealed {
+    /// What an iteration returns.
+    type Output;
+
+    #[doc(hidden)]
+    type Captures: Capture;
+
+    #[doc(hidden)]
+    fn captures(&self) -> &Self::Captures;
+
+    #[doc(hidden)]
+    fn callee() -> Callee;
+
+    /// # Safety
+    /// As for `Capture::handle`.
+    #[doc(hidden)]
+    unsafe fn run(captures: Self::Captures, index: I) -> Self::Output;
+}
+
+/// It is not `Copy`, so that its written views have one owner.
+pub struct Closure<C, I, F> {
+    captures: C,
+    _body: Slot<(I, F)>,
+}
+
+/// Gives the closure its signature. It is apart from [`kernel`] to keep user code out of `unsafe`.
+#[inline(always)]
+pub fn kernel_parts<C: Capture, I: LoopIndex, O, F>(captures: C, _: F) -> (C, Slot<(I, F)>)
+where
+    F: Fn(Call<'_, (C::Handle, I)>) -> Option<O>,
+{
+    (captures, Slot::NEW)
+}
+
+/// # Safety
+/// `F` must be a closure whose description means the same as what it runs, and the captures must
+/// be used for no other kernel.
+#[inline(always)]
+pub unsafe fn kernel<C, I, F>((captures, body): (C, Slot<(I, F)>)) -> Closure<C, I, F> {
+    Closure { captures, _body: body }
+}
+
+impl<C, I, F> Sealed for Closure<C, I, F> {}
+
+impl<C: Capture, I: LoopIndex, O, F> Kernel<I> for Closure<C, I, F>
+where
+    F: Fn(Call<'_, (C::Handle, I)>) -> Option<O> + Copy,
+{
+    type Output = O;
+    type Captures = C;
+
+    #[inline(always)]
+    fn captures(&self) -> &C {
+        &self.captures
+    }
+
+    fn callee() -> Callee {
+        BodyOf::<(C::Handle, I), F>::callee()
+    }
+
+    #[inline(always)]
+    unsafe fn run(captures: C, index: I) -> O {
+        // SAFETY: `F` is the macro's closure, and the caller's promise is that of `handle`.
+        unsafe { run(conjure::<F>(), (captures.handle(index), index)) }
+    }
+}

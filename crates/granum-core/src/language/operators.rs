@@ -1,0 +1,103 @@
+//! Finds the device side of an operator from the types of its operands.
+
+use granum_ir::syntax::{Callee, Fact};
+
+use super::probe::{Describe, Slot, callee_of};
+
+/// A marker for each operator, named after the trait that overloads it.
+pub mod op {
+    macro_rules! markers {
+        ($($name:ident)*) => {$(pub struct $name;)*};
+    }
+
+    markers!(Neg Not PartialEq PartialOrd Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr);
+    markers!(AddAssign SubAssign MulAssign DivAssign RemAssign);
+    markers!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+}
+
+/// A scalar or a reference to one, whose operators are the built-in ones.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use this operator on `{Self}`",
+    note = "put `#[portable]` on the operator's impl, or in generic code bound the type by `Real`"
+)]
+pub trait Primitive {}
+
+impl<T: Primitive> Primitive for &T {}
+
+/// An operator that a device can run. A unary one has `Self` for `Right`.
+///
+/// # Safety
+/// The callee must mean what the operator does on the host.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use this operator on `{Self}` and `{Right}`",
+    note = "put `#[portable]` on the operator's impl, or in generic code bound the type by `Real`"
+)]
+pub unsafe trait Operator<Op, Right> {
+    fn callee() -> Callee;
+}
+
+// SAFETY: only `std` can implement an operator between two scalars.
+#[diagnostic::do_not_recommend]
+unsafe impl<Op, Left: Primitive, Right: Primitive> Operator<Op, Right> for Left {
+    fn callee() -> Callee {
+        Callee::Primitive
+    }
+}
+
+pub fn operator_of<Op, Left: Operator<Op, Right>, Right>(_: Slot<Left>, _: Slot<Right>) -> Fact {
+    Fact::Callee(Left::callee)
+}
+
+pub trait UnaryTwin<Op, Right>: Sized {
+    type Output;
+
+    fn twin(self) -> (Self::Output, impl Describe);
+
+    fn callee() -> Callee {
+        callee_of(Self::twin)
+    }
+}
+
+pub trait BinaryTwin<Op, Right>: Sized {
+    type Output;
+
+    fn twin(self, right: Right) -> (Self::Output, impl Describe);
+
+    fn callee() -> Callee {
+        callee_of(|(left, right)| Self::twin(left, right))
+    }
+}
+
+pub trait AssignTwin<Op, Right> {
+    fn twin(&mut self, right: Right) -> ((), impl Describe);
+
+    fn callee() -> Callee {
+        callee_of(|(left, right)| Self::twin(left, right))
+    }
+}
+
+pub trait EqualityTwin<Op, Right> {
+    fn twin(&self, right: &Right) -> (bool, impl Describe);
+
+    fn callee() -> Callee {
+        callee_of(|(left, right)| Self::twin(left, right))
+    }
+}
+
+/// An enum without fields.
+///
+/// # Safety
+/// `VARIANTS` must list each value once.
+pub unsafe trait Fieldless: Sized + 'static {
+    const VARIANTS: &'static [Self];
+}
+
+/// A derive cannot see whether `PartialEq` is derived too, so this tries every pair.
+pub fn equality_of_variants<T: Fieldless + PartialEq>() -> Callee {
+    let all = || T::VARIANTS.iter().enumerate();
+    if all().all(|(i, a)| all().all(|(j, b)| a.eq(b) == (i == j) && a.ne(b) == (i != j))) {
+        return Callee::Primitive;
+    }
+    let name = std::any::type_name::<T>();
+    Callee::Unsupported(format!("`==` on `{name}` is written by hand; use `matches!` instead"))
+}

@@ -1,0 +1,178 @@
+//! Reads rustc's own types and callees out of a body.
+//!
+//! The macros pass chosen values through a [`Slot`], which is the identity at run time and binds a
+//! type variable. The body sits in a closure that can also be asked for its description, and that
+//! branch reads the slots.
+
+use std::marker::PhantomData;
+
+use granum_ir::syntax::{Body, Callee, Description, Fact, Intrinsic};
+
+use super::Sealed;
+use super::arguments::Arguments;
+use crate::Portable;
+
+/// A type variable. It is covariant, so a borrow that passes through need not outlive it.
+pub struct Slot<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
+
+impl<T> Slot<T> {
+    pub const NEW: Self = Self(PhantomData);
+
+    pub fn of(_: T) -> Self {
+        Self::NEW
+    }
+
+    #[inline(always)]
+    pub fn tie(self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    pub fn tie_mut(self, place: &mut T) -> &mut T {
+        place
+    }
+
+    #[inline(always)]
+    pub fn constant<V>(self, get: T) -> V
+    where
+        T: Fn() -> V,
+    {
+        get()
+    }
+}
+
+pub fn type_in<T: Portable>(_: Slot<T>) -> Fact {
+    Fact::Type(T::ty)
+}
+
+pub fn constant_in<F: Fn() -> T + Copy, T: Portable>(_: Slot<F>) -> Fact {
+    Fact::Constant(|| {
+        // SAFETY: the closure exists in the body, and all closures of its type are the same.
+        let value = unsafe { conjure::<F>() }();
+        let mut arguments = Arguments::default();
+        value.flatten(&mut arguments);
+        (T::ty(), arguments.words.to_vec())
+    })
+}
+
+pub fn callee_in<D: Describe>(_: Slot<D>) -> Fact {
+    Fact::Callee(D::callee)
+}
+
+/// Takes apart what a twin returns.
+#[inline(always)]
+pub fn result_of<R, D>(_: Slot<D>, (result, _): (R, D)) -> R {
+    result
+}
+
+pub fn never() -> ! {
+    unreachable!("only dead code calls this")
+}
+
+/// The one value of a closure type that captures nothing.
+///
+/// # Safety
+/// `F` must be the type of a closure or of a function item.
+#[inline(always)]
+pub(crate) unsafe fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "a kernel can take nothing but its captures from outside") };
+    // SAFETY: it has no bytes, and it is inhabited.
+    unsafe { std::mem::zeroed() }
+}
+
+/// What a body's closure is asked to do.
+pub enum Call<'a, A> {
+    Run(A),
+    Describe(&'a mut Request),
+}
+
+pub struct Request(Option<Description>);
+
+impl Request {
+    pub fn set(&mut self, body: &'static Body, facts: &[Fact]) {
+        self.0 = Some(Description { body, facts: facts.to_vec() });
+    }
+}
+
+/// A type that stands for one instantiation of a function in the kernel language.
+pub trait Describe: Sealed + Copy {
+    fn callee() -> Callee;
+}
+
+/// The type of a body's closure `F`, which takes `A`.
+pub struct BodyOf<A, F>(Slot<(A, F)>);
+
+impl<A, F> Clone for BodyOf<A, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, F> Copy for BodyOf<A, F> {}
+
+impl<A, F> Sealed for BodyOf<A, F> {}
+
+impl<A, R, F: Fn(Call<'_, A>) -> Option<R> + Copy> Describe for BodyOf<A, F> {
+    fn callee() -> Callee {
+        let mut request = Request(None);
+        // SAFETY: only the macros name this type, with the closure that they wrote.
+        unsafe { conjure::<F>()(Call::Describe(&mut request)) };
+        Callee::Body(request.0.expect("a body describes itself"))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn run<A, R>(body: impl Fn(Call<'_, A>) -> Option<R>, arguments: A) -> R {
+    match body(Call::Run(arguments)) {
+        Some(result) => result,
+        None => never(),
+    }
+}
+
+/// Gives the closure its signature. It is apart from [`helper`] to keep user code out of `unsafe`.
+#[inline(always)]
+pub fn helper_parts<A, R, F: Fn(Call<'_, A>) -> Option<R>>(arguments: A, body: F) -> (A, F) {
+    (arguments, body)
+}
+
+/// Runs a helper's body, and returns its result with the type that describes it.
+///
+/// # Safety
+/// `body` must be a closure whose description means the same as what it runs.
+#[inline(always)]
+pub unsafe fn helper<A, R, F: Fn(Call<'_, A>) -> Option<R>>(
+    (arguments, body): (A, F),
+) -> (R, BodyOf<A, F>) {
+    (run(body, arguments), BodyOf(Slot::NEW))
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct IntrinsicOf<F>(Slot<F>);
+
+impl<F> Sealed for IntrinsicOf<F> {}
+
+impl<F: Fn() -> Intrinsic + Copy> Describe for IntrinsicOf<F> {
+    fn callee() -> Callee {
+        // SAFETY: `intrinsic` alone makes this type, from a closure.
+        Callee::Intrinsic(unsafe { conjure::<F>() }())
+    }
+}
+
+/// What a twin returns when the device has an operation for it.
+#[inline(always)]
+pub(crate) fn intrinsic<R, F: Fn() -> Intrinsic + Copy>(result: R, _: F) -> (R, IntrinsicOf<F>) {
+    (result, IntrinsicOf(Slot::NEW))
+}
+
+/// The callee behind the twin that `call` calls, which is never run.
+pub(crate) fn callee_of<A, R, D: Describe>(_call: impl FnOnce(A) -> (R, D)) -> Callee {
+    D::callee()
+}

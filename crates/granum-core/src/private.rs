@@ -1,0 +1,32 @@
+//! What the macros' output refers to. None of it is part of the interface.
+
+pub use granum_ir::{EnumVariant, Field, Type, syntax};
+
+pub use crate::language::arguments::{Arguments, Assumed};
+pub use crate::language::builtins::{fail, items, swap};
+pub use crate::language::conversions::{Handles, Probe, ViewsField, write};
+pub use crate::language::handles::{At, coordinate};
+pub use crate::language::kernel::{kernel, kernel_parts};
+pub use crate::language::operators::{
+    AssignTwin, BinaryTwin, EqualityTwin, Fieldless, Operator, UnaryTwin, equality_of_variants, op,
+    operator_of,
+};
+pub use crate::language::probe::{
+    Call, Describe, Slot, callee_in, constant_in, helper, helper_parts, never, result_of, type_in,
+};
+
+/// The twins of the methods of `std`.
+pub mod methods {
+    pub use crate::language::builtins::ArrayMethods as _;
+    pub use crate::language::integer_methods::{IntegerIntrinsics as _, IntegerMethods as _};
+    pub use crate::language::number::{Convert as _, Widen as _};
+    pub use crate::language::option_methods::OptionMethods as _;
+    pub use crate::language::real_methods::{RealIntrinsics as _, RealMethods as _};
+}
+
+/// The methods that turn a captured place into a handle.
+pub mod conversions {
+    pub use crate::language::conversions::{
+        AsHandles as _, AsShared as _, AsValue as _, Reborrow as _,
+    };
+}

@@ -1,0 +1,175 @@
+//! Rewrites a body in the kernel language into Rust for the host and into data for devices.
+
+mod calls;
+mod control;
+mod expr;
+mod macros;
+mod operators;
+mod pattern;
+mod places;
+mod scope;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Item, Stmt};
+
+pub use expr::member_name;
+pub use pattern::Refutable;
+pub use scope::{Name, Scope};
+
+use crate::at;
+use crate::kernel::Captures;
+
+/// One piece of a body in its two forms.
+pub struct Both {
+    pub host: TokenStream,
+    pub data: TokenStream,
+}
+
+fn unzip(pieces: Vec<Both>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+    pieces.into_iter().map(|piece| (piece.host, piece.data)).unzip()
+}
+
+/// The data of an optional child.
+fn optional(data: Option<&TokenStream>) -> TokenStream {
+    data.map_or(quote!(None), |data| quote!(Some(&#data)))
+}
+
+fn refuse<T>(tokens: impl quote::ToTokens, message: &str) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(tokens, message))
+}
+
+/// The expression inside any parentheses, visible or left by a `macro_rules!` fragment.
+pub fn peel(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(syn::ExprParen { expr: inner, .. })
+    | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
+    {
+        expr = inner;
+    }
+    expr
+}
+
+#[derive(Default)]
+pub struct Rewriter {
+    pub scope: Scope,
+    /// Only a kernel has captures.
+    pub captures: Option<Captures>,
+    /// The constants and imports at the top of the body, which both forms need to see.
+    pub items: Vec<Item>,
+    slots: Vec<Ident>,
+    facts: Vec<TokenStream>,
+    /// How many closures of the user's enclose the current expression.
+    closure_depth: usize,
+}
+
+impl Rewriter {
+    /// A new type variable.
+    fn slot(&mut self, span: Span) -> Ident {
+        let slot = format_ident!("slot{}", self.slots.len(), span = at(span));
+        self.slots.push(slot.clone());
+        slot
+    }
+
+    /// Adds an expression that yields a `Fact`, and returns the number by which data names it.
+    fn fact(&mut self, fact: TokenStream) -> usize {
+        self.facts.push(fact);
+        self.facts.len() - 1
+    }
+
+    /// Passes `host` through a slot, and returns it with the number of its type.
+    fn typed(&mut self, span: Span, host: TokenStream) -> (TokenStream, usize) {
+        let slot = self.slot(span);
+        let fact = self.fact(quote_spanned!(at(span)=> ::granum::__private::type_in(#slot)));
+        (quote_spanned!(at(span)=> #slot.tie(#host)), fact)
+    }
+
+    /// The outermost block of a body, the only one that may declare items.
+    pub fn outermost_block(&mut self, block: &syn::Block) -> syn::Result<Both> {
+        let mut block = block.clone();
+        block.stmts.retain(|stmt| match stmt {
+            Stmt::Item(item @ (Item::Const(_) | Item::Use(_) | Item::Type(_))) => {
+                self.items.push(item.clone());
+                false
+            }
+            _ => true,
+        });
+        self.block(&block)
+    }
+
+    /// A closure that either runs `body` or describes it, and captures nothing.
+    pub fn finish(&self, header: Header, body: Both) -> TokenStream {
+        let Header { name, parameters, borrows_self_mutably, span } = header;
+        let (patterns, parameters) = unzip(parameters);
+        let (Both { host, data }, slots, facts) = (body, &self.slots, &self.facts);
+        let locals = self.scope.names();
+        let some = quote_spanned!(at(span)=> ::core::option::Option::Some(#host));
+        quote_spanned! {Span::mixed_site()=>
+            #[inline(always)]
+            |call| {
+                #[allow(unused_imports)]
+                use ::granum::__private::methods::*;
+                #(let #slots = ::granum::__private::Slot::NEW;)*
+                match call {
+                    ::granum::__private::Call::Run((#(#patterns,)*)) => #some,
+                    ::granum::__private::Call::Describe(description) => {
+                        description.set(
+                            {
+                                #[allow(unused_imports)]
+                                use ::granum::__private::syntax::{Expr as E, Pattern as P, *};
+                                #[allow(unused_imports)]
+                                use ::core::option::Option::{None, Some};
+                                const BODY: &Body = &Body {
+                                    name: #name,
+                                    locals: &[#(#locals),*],
+                                    parameters: &[#(#parameters),*],
+                                    borrows_self_mutably: #borrows_self_mutably,
+                                    expr: #data,
+                                };
+                                BODY
+                            },
+                            &[#(#facts),*],
+                        );
+                        ::core::option::Option::None
+                    }
+                }
+            }
+        }
+    }
+
+    fn all<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> syn::Result<Vec<Both>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn maybe(&mut self, expr: Option<&Expr>) -> syn::Result<(Option<TokenStream>, TokenStream)> {
+        let both = expr.map(|expr| self.expr(expr)).transpose()?;
+        let data = optional(both.as_ref().map(|both| &both.data));
+        Ok((both.map(|both| both.host), data))
+    }
+}
+
+/// What a body needs besides its expression.
+pub struct Header {
+    pub name: String,
+    pub parameters: Vec<Both>,
+    pub borrows_self_mutably: bool,
+    pub span: Span,
+}
+
+/// The lints that the generated code around a body would set off.
+pub fn allow_generated() -> TokenStream {
+    quote!(#[allow(unreachable_code, clippy::redundant_pattern, clippy::diverging_sub_expression)])
+}
+
+/// An attribute could remove code from one form and not the other, so only lint levels pass.
+fn check_attributes(attributes: &[syn::Attribute]) -> syn::Result<()> {
+    let is_lint =
+        |path: &syn::Path| ["allow", "expect", "warn", "doc"].iter().any(|n| path.is_ident(n));
+    match attributes.iter().find(|attribute| !is_lint(attribute.path())) {
+        Some(other) => Err(syn::Error::new(
+            other.span(),
+            "a kernel cannot hold this attribute; for `cfg`, test a constant such as `if DEBUG`",
+        )),
+        None => Ok(()),
+    }
+}

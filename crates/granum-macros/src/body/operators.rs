@@ -1,0 +1,103 @@
+//! Operators. They stay Rust's own on the host, and the operands' types select the device's.
+
+use proc_macro2::{Ident, Span};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, ExprBinary, ExprUnary, Lit, UnOp};
+
+use super::places::Use;
+use super::{Both, Rewriter, peel, refuse};
+use crate::at;
+
+/// The operation, the trait that overloads it, and whether it assigns.
+fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
+    let plain = |name| (name, name, false);
+    Some(match op {
+        BinOp::Add(_) => plain("Add"),
+        BinOp::Sub(_) => plain("Sub"),
+        BinOp::Mul(_) => plain("Mul"),
+        BinOp::Div(_) => plain("Div"),
+        BinOp::Rem(_) => plain("Rem"),
+        BinOp::BitAnd(_) => plain("BitAnd"),
+        BinOp::BitOr(_) => plain("BitOr"),
+        BinOp::BitXor(_) => plain("BitXor"),
+        BinOp::Shl(_) => plain("Shl"),
+        BinOp::Shr(_) => plain("Shr"),
+        BinOp::Eq(_) => ("Eq", "PartialEq", false),
+        BinOp::Ne(_) => ("Ne", "PartialEq", false),
+        BinOp::Lt(_) => ("Lt", "PartialOrd", false),
+        BinOp::Le(_) => ("Le", "PartialOrd", false),
+        BinOp::Gt(_) => ("Gt", "PartialOrd", false),
+        BinOp::Ge(_) => ("Ge", "PartialOrd", false),
+        BinOp::AddAssign(_) => ("Add", "AddAssign", true),
+        BinOp::SubAssign(_) => ("Sub", "SubAssign", true),
+        BinOp::MulAssign(_) => ("Mul", "MulAssign", true),
+        BinOp::DivAssign(_) => ("Div", "DivAssign", true),
+        BinOp::RemAssign(_) => ("Rem", "RemAssign", true),
+        BinOp::BitAndAssign(_) => ("BitAnd", "BitAndAssign", true),
+        BinOp::BitOrAssign(_) => ("BitOr", "BitOrAssign", true),
+        BinOp::BitXorAssign(_) => ("BitXor", "BitXorAssign", true),
+        BinOp::ShlAssign(_) => ("Shl", "ShlAssign", true),
+        BinOp::ShrAssign(_) => ("Shr", "ShrAssign", true),
+        _ => return None,
+    })
+}
+
+impl Rewriter {
+    fn operator(&mut self, span: Span, overload: &str, left: &Ident, right: &Ident) -> usize {
+        let overload = Ident::new(overload, at(span));
+        self.fact(quote_spanned! {at(span)=>
+            ::granum::__private::operator_of::<::granum::__private::op::#overload, _, _>(#left, #right)
+        })
+    }
+
+    pub(super) fn unary(&mut self, unary: &ExprUnary) -> syn::Result<Both> {
+        let (op, span) = (unary.op, unary.op.span());
+        // `-128i8` is a literal, though `128i8` is none.
+        if let (UnOp::Neg(_), Expr::Lit(literal)) = (op, peel(&unary.expr))
+            && matches!(literal.lit, Lit::Int(_) | Lit::Float(_))
+        {
+            return self.literal(&Expr::Unary(unary.clone()), &literal.lit, true);
+        }
+        let Both { host, data } = self.expr(&unary.expr)?;
+        let name = match op {
+            UnOp::Deref(_) => {
+                return Ok(Both { host: quote!(#op #host), data: quote!(E::Deref(&#data)) });
+            }
+            UnOp::Neg(_) => "Neg",
+            UnOp::Not(_) => "Not",
+            _ => return refuse(op, "a device has no such operator"),
+        };
+        let slot = self.slot(span);
+        let (fact, name) = (self.operator(span, name, &slot, &slot), format_ident!("{name}"));
+        let host = quote_spanned!(at(unary.expr.span())=> #op #slot.tie(#host));
+        Ok(Both { host, data: quote!(E::Unary(UnaryOp::#name, &#data, #fact)) })
+    }
+
+    pub(super) fn binary(&mut self, binary: &ExprBinary) -> syn::Result<Both> {
+        let (op, span) = (binary.op, binary.op.span());
+        let kind = classify(op);
+        let usage = if matches!(kind, Some((_, _, true))) { Use::Write } else { Use::Read };
+        let Both { host: left, data: left_data } = self.expr_for(&binary.left, usage)?;
+        let Both { host: right, data: right_data } = self.expr(&binary.right)?;
+        let Some((name, overload, assigns)) = kind else {
+            let name = if matches!(op, BinOp::And(_)) { quote!(And) } else { quote!(Or) };
+            let data = quote!(E::#name(&#left_data, &#right_data));
+            return Ok(Both { host: quote!(#left #op #right), data });
+        };
+        let (a, b) = (self.slot(binary.left.span()), self.slot(binary.right.span()));
+        let (fact, name) = (self.operator(span, overload, &a, &b), format_ident!("{name}"));
+        let operands = quote!((BinaryOp::#name, &#left_data, &#right_data, #fact));
+        let right = quote_spanned!(b.span()=> #b.tie(#right));
+        Ok(if assigns {
+            // Rust evaluates the right side of a numeric `+=` first.
+            let value = Ident::new("value", b.span());
+            let place = quote_spanned!(a.span()=> *#a.tie_mut(&mut #left));
+            let host = quote_spanned!(at(span)=> (match #right { #value => #place #op #value }));
+            Both { host, data: quote!(E::Update #operands) }
+        } else {
+            let left = quote_spanned!(a.span()=> #a.tie(#left));
+            Both { host: quote!(#left #op #right), data: quote!(E::Binary #operands) }
+        })
+    }
+}

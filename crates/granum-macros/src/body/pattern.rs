@@ -1,0 +1,200 @@
+//! Patterns, and the locals that they declare.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, Lit, Pat, RangeLimits};
+
+use super::expr::{Number, member_name, number};
+use super::{Both, Name, Rewriter, optional, peel, refuse, unzip};
+use crate::at;
+
+/// Whether a pattern may fail. Only then is a capitalised name a constant or a variant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refutable {
+    Yes,
+    No,
+}
+
+/// The body runs in a closure, whose parameter cannot be called `self`.
+pub(super) fn host_name(ident: &Ident) -> TokenStream {
+    if ident == "self" { quote_spanned!(at(ident.span())=> self_) } else { quote!(#ident) }
+}
+
+fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
+}
+
+impl Rewriter {
+    /// Declares `name`. The `@ _` makes rustc refuse a lower-case constant, which would not bind.
+    pub fn binding(&mut self, name: &Ident, by_ref: bool, mutable: bool) -> Both {
+        self.binding_around(name, by_ref, mutable, None)
+    }
+
+    fn binding_around(
+        &mut self,
+        name: &Ident,
+        by_ref: bool,
+        mutable: bool,
+        inner: Option<Both>,
+    ) -> Both {
+        let (modifiers, binding) = match (by_ref, mutable) {
+            (true, true) => (quote!(ref mut), quote!(RefMut)),
+            (true, false) => (quote!(ref), quote!(Plain)),
+            (false, true) => (quote_spanned!(name.span()=> mut), quote!(Mutable)),
+            (false, false) => (quote!(), quote!(Plain)),
+        };
+        let (local, inner_data) =
+            (self.scope.declare(name), optional(inner.as_ref().map(|i| &i.data)));
+        let (host, inner) =
+            (host_name(name), inner.map_or(quote_spanned!(name.span()=> _), |i| i.host));
+        let host = quote_spanned!(name.span()=> #modifiers #host @ #inner);
+        Both { host, data: quote!(P::Bind(#local, Binding::#binding, #inner_data)) }
+    }
+
+    pub fn pattern(&mut self, pattern: &Pat, refutable: Refutable) -> syn::Result<Both> {
+        let span = at(pattern.span());
+        let unchanged = |data| Ok(Both { host: pattern.to_token_stream(), data });
+        match pattern {
+            Pat::Wild(_) => unchanged(quote!(P::Wild)),
+            Pat::Ident(name)
+                if refutable == Refutable::Yes && Name::is_capitalized(&name.ident) =>
+            {
+                unchanged(self.constant_pattern(&name.ident.clone().into(), pattern))
+            }
+            Pat::Ident(name) => {
+                let inner = name.subpat.as_ref().map(|(_, inner)| self.pattern(inner, refutable));
+                let (by_ref, mutable) = (name.by_ref.is_some(), name.mutability.is_some());
+                Ok(self.binding_around(&name.ident, by_ref, mutable, inner.transpose()?))
+            }
+            Pat::Path(path) => unchanged(self.constant_pattern(&path.path, pattern)),
+            Pat::Lit(literal) => unchanged(literal_pattern(&literal.lit, false)?),
+            Pat::Range(range) => {
+                let mut bound = |end: &Option<Box<Expr>>| {
+                    end.as_deref()
+                        .map(|end| self.bound(end))
+                        .transpose()
+                        .map(|d| optional(d.as_ref()))
+                };
+                let (low, high) = (bound(&range.start)?, bound(&range.end)?);
+                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                unchanged(quote!(P::Range(#low, #high, #inclusive)))
+            }
+            Pat::Or(cases) => {
+                let mark = self.scope.mark();
+                let cases = cases.cases.iter().map(|case| self.pattern(case, Refutable::Yes));
+                let (_, data) = unzip(cases.collect::<syn::Result<_>>()?);
+                if self.scope.mark() != mark {
+                    return refuse(
+                        pattern,
+                        "in a kernel the cases of `|` cannot bind names; write an arm for each",
+                    );
+                }
+                unchanged(quote!(P::Or(&[#(#data),*])))
+            }
+            Pat::Paren(inner) => {
+                let Both { host, data } = self.pattern(&inner.pat, refutable)?;
+                Ok(Both { host: quote_spanned!(span=> (#host)), data })
+            }
+            Pat::Type(typed) => {
+                let (Both { host, data }, ty) = (self.pattern(&typed.pat, refutable)?, &typed.ty);
+                Ok(Both { host: quote!(#host: #ty), data })
+            }
+            Pat::Reference(reference) => {
+                let (Both { host, data }, mutability) =
+                    (self.pattern(&reference.pat, refutable)?, reference.mutability);
+                Ok(Both {
+                    host: quote_spanned!(span=> & #mutability (#host)),
+                    data: quote!(P::Reference(&#data)),
+                })
+            }
+            Pat::Tuple(tuple) => {
+                let (hosts, before, after) = self.item_patterns(&tuple.elems, refutable)?;
+                let data = quote!(P::Items(&[#(#before),*], &[#(#after),*]));
+                Ok(Both { host: quote_spanned!(span=> (#(#hosts,)*)), data })
+            }
+            Pat::Slice(array) => {
+                let (hosts, before, after) = self.item_patterns(&array.elems, refutable)?;
+                let data = quote!(P::Items(&[#(#before),*], &[#(#after),*]));
+                Ok(Both { host: quote_spanned!(span=> [#(#hosts),*]), data })
+            }
+            Pat::TupleStruct(record) => {
+                let (hosts, before, after) = self.item_patterns(&record.elems, refutable)?;
+                if !after.is_empty() {
+                    return refuse(
+                        pattern,
+                        "in a kernel `..` must come last here; write `_` for each field",
+                    );
+                }
+                let (path, name) = (&record.path, last_name(&record.path));
+                let positions = (0..before.len()).map(|position| position.to_string());
+                let data = quote!(P::Named(#name, &[#((#positions, #before)),*]));
+                Ok(Both { host: quote_spanned!(span=> #path(#(#hosts),*)), data })
+            }
+            Pat::Struct(record) => {
+                let fields = record.fields.iter().map(|field| self.pattern(&field.pat, refutable));
+                let (hosts, data) = unzip(fields.collect::<syn::Result<_>>()?);
+                let members: Vec<_> = record.fields.iter().map(|field| &field.member).collect();
+                let names = members.iter().map(|member| member_name(member));
+                let (path, name, rest) = (&record.path, last_name(&record.path), &record.rest);
+                let host = quote_spanned!(span=> #path { #(#members: #hosts,)* #rest });
+                Ok(Both { host, data: quote!(P::Named(#name, &[#((#names, #data)),*])) })
+            }
+            _ => refuse(pattern, "a device cannot match this kind of pattern"),
+        }
+    }
+
+    /// All the host patterns, and the data of those before and after any `..`.
+    fn item_patterns<'a>(
+        &mut self,
+        items: impl IntoIterator<Item = &'a Pat>,
+        refutable: Refutable,
+    ) -> syn::Result<(Vec<TokenStream>, Vec<TokenStream>, Vec<TokenStream>)> {
+        let (mut hosts, mut sides, mut side) = (Vec::new(), [Vec::new(), Vec::new()], 0);
+        for item in items {
+            if let Pat::Rest(rest) = item {
+                hosts.push(quote!(#rest));
+                side = 1;
+            } else {
+                let Both { host, data } = self.pattern(item, refutable)?;
+                hosts.push(host);
+                sides[side].push(data);
+            }
+        }
+        let [before, after] = sides;
+        Ok((hosts, before, after))
+    }
+
+    fn constant_pattern(&mut self, path: &syn::Path, whole: &impl ToTokens) -> TokenStream {
+        // Alone, `None` would not know its type.
+        if last_name(path) == "None" {
+            return quote!(P::Named("None", &[]));
+        }
+        let fact = self.fact(quote_spanned! {at(path.span())=>
+            ::granum::__private::constant_in(::granum::__private::Slot::of(|| const { #whole }))
+        });
+        quote!(P::Constant(#fact))
+    }
+
+    fn bound(&mut self, bound: &Expr) -> syn::Result<TokenStream> {
+        match peel(bound) {
+            Expr::Lit(literal) => literal_pattern(&literal.lit, false),
+            Expr::Unary(unary) if let Expr::Lit(literal) = peel(&unary.expr) => {
+                literal_pattern(&literal.lit, true)
+            }
+            Expr::Path(path) => Ok(self.constant_pattern(&path.path, path)),
+            other => refuse(other, "a bound must be a literal or a constant"),
+        }
+    }
+}
+
+fn literal_pattern(literal: &Lit, negated: bool) -> syn::Result<TokenStream> {
+    if let Lit::Bool(value) = literal {
+        return Ok(quote!(P::Bool(#value)));
+    }
+    Ok(match number(literal, negated)? {
+        Number::Integer(value) => quote!(P::Integer(#value)),
+        Number::Float(values) => quote!(P::Float(#values)),
+    })
+}

@@ -1,0 +1,151 @@
+//! Fields, indices, borrows and assignments, and the captures that they start from.
+
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprAssign, ExprField, ExprIndex, ExprReference};
+
+use super::expr::member_name;
+use super::{Both, Name, Rewriter, peel, refuse};
+use crate::at;
+use crate::kernel::{Access, Place};
+
+/// What is done with a place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Read,
+    /// It is the left side of `=`, which may be a tuple of places.
+    Assign,
+    /// It is changed in another way, or part of it is.
+    Write,
+    /// It is indexed or asked for its extents, which suits a written view too.
+    Measure,
+}
+
+impl Use {
+    fn writes(self) -> bool {
+        matches!(self, Self::Assign | Self::Write)
+    }
+
+    fn of_container(self) -> Self {
+        if self.writes() { Self::Write } else { Self::Read }
+    }
+}
+
+fn is_full_range(expr: &Expr) -> bool {
+    matches!(peel(expr), Expr::Range(range) if range.start.is_none() && range.end.is_none())
+}
+
+impl Rewriter {
+    /// `expr` as a variable from outside the kernel, with any fields after it.
+    fn free_place(&self, expr: &Expr, is_indexed: bool) -> Option<Place> {
+        self.captures.as_ref()?;
+        let place = Place::of(expr)?;
+        let is_constant = Name::is_capitalized(&place.root) && !is_indexed;
+        (self.scope.find(&place.root).is_none() && !is_constant).then_some(place)
+    }
+
+    pub(super) fn capture(&mut self, expr: &Expr, usage: Use) -> syn::Result<Option<Both>> {
+        let Some(place) = self.free_place(expr, false) else { return Ok(None) };
+        if usage.writes() {
+            return Err(syn::Error::new_spanned(
+                expr,
+                format!(
+                    "every iteration would write `{place}`, which is a data race; to combine a value \
+                     from each iteration return it to `parallel_reduce`, and to write a view name \
+                     the iteration's own part, as in `{place}[i]` or `&mut {place}[[.., i]]`"
+                ),
+            ));
+        }
+        Ok(Some(self.use_capture(place, (usage == Use::Read).then(|| Access::Whole(expr.clone())))))
+    }
+
+    fn use_capture(&mut self, place: Place, access: Option<Access>) -> Both {
+        let captures = self.captures.as_mut().expect("only a kernel has free places");
+        let (name, local) = captures.note(place, access, &mut self.scope);
+        Both { host: quote!(#name), data: quote!(E::Local(#local)) }
+    }
+
+    pub(super) fn field(&mut self, field: &ExprField, usage: Use) -> syn::Result<Both> {
+        let Both { host, data } = self.expr_for(&field.base, usage.of_container())?;
+        let (member, name) = (&field.member, member_name(&field.member));
+        Ok(Both { host: quote!(#host.#member), data: quote!(E::Field(&#data, #name)) })
+    }
+
+    pub(super) fn index(&mut self, index: &ExprIndex, usage: Use) -> syn::Result<Both> {
+        let Both { host: base, data: base_data } = match self.free_place(&index.expr, true) {
+            Some(place) => {
+                let access = Access::indexed(index, usage.writes(), &self.scope);
+                self.use_capture(place, Some(access))
+            }
+            None => self.expr_for(&index.expr, usage.of_container())?,
+        };
+        let span = at(index.bracket_token.span.join());
+        let Expr::Array(axes) = peel(&index.index) else {
+            let Both { host, data } = self.expr(&index.index)?;
+            let host = quote_spanned!(span=> #base[::granum::__private::At(#host)]);
+            return Ok(Both { host, data: quote!(E::Index(&#base_data, &#data)) });
+        };
+        // Each axis is converted by itself, so that they may differ in type.
+        let axes = axes.elems.iter().map(|axis| {
+            if is_full_range(axis) {
+                return Ok(None);
+            }
+            let Both { host, data } = self.expr(axis)?;
+            let host = quote_spanned!(at(axis.span())=> ::granum::__private::coordinate(#host));
+            Ok(Some(Both { host, data }))
+        });
+        let axes = axes.collect::<syn::Result<Vec<_>>>()?;
+        let kept = axes.iter().filter(|axis| axis.is_none()).count();
+        if kept == 0 {
+            let (hosts, data) = super::unzip(axes.into_iter().flatten().collect());
+            let host =
+                quote_spanned!(span=> #base[::granum::__private::At([#(#hosts),*] as [i64; _])]);
+            return Ok(Both {
+                host,
+                data: quote!(E::Index(&#base_data, &E::Tuple(&[#(#data),*]))),
+            });
+        }
+        if usage == Use::Assign {
+            return refuse(
+                index,
+                "a slice cannot be assigned as a whole; write a loop over its elements",
+            );
+        }
+        let option = quote!(::core::option::Option);
+        let (hosts, data): (Vec<_>, Vec<_>) = axes
+            .into_iter()
+            .map(|axis| match axis {
+                Some(Both { host, data }) => (quote!(#option::Some(#host)), quote!(Some(#data))),
+                None => (quote!(#option::None), quote!(None)),
+            })
+            .unzip();
+        let slice = if usage.writes() {
+            quote_spanned!(span=> slice_mut)
+        } else {
+            quote_spanned!(span=> slice)
+        };
+        let host = quote_spanned!(span=> #base.#slice::<#kept>([#(#hosts),*]));
+        Ok(Both { host, data: quote!(E::Slice(&#base_data, &[#(#data),*])) })
+    }
+
+    pub(super) fn reference(&mut self, reference: &ExprReference) -> syn::Result<Both> {
+        let span = at(reference.span());
+        // A tuple or an array under `&mut` is a new temporary, and its items are only read.
+        Ok(if reference.mutability.is_some() {
+            let Both { host, data } = self.expr_for(&reference.expr, Use::Write)?;
+            Both { host: quote_spanned!(span=> &mut #host), data: quote!(E::BorrowMut(&#data)) }
+        } else {
+            let Both { host, data } = self.expr(&reference.expr)?;
+            Both { host: quote_spanned!(span=> &#host), data: quote!(E::Borrow(&#data)) }
+        })
+    }
+
+    pub(super) fn assign(&mut self, assign: &ExprAssign) -> syn::Result<Both> {
+        let Both { host: place, data: place_data } = self.expr_for(&assign.left, Use::Assign)?;
+        let (Both { host, data }, equals) = (self.expr(&assign.right)?, assign.eq_token);
+        Ok(Both {
+            host: quote!(#place #equals #host),
+            data: quote!(E::Assign(&#place_data, &#data)),
+        })
+    }
+}

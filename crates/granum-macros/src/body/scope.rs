@@ -1,0 +1,105 @@
+//! Numbers the locals and the labels of a body.
+
+use proc_macro2::{Ident, Span};
+use syn::Lifetime;
+use syn::ext::IdentExt;
+
+use crate::kernel::Affine;
+
+/// An identifier with its hygiene: a `t` that a macro wrote is not the `t` of its caller.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Name {
+    pub text: String,
+    context: String,
+}
+
+impl Name {
+    pub fn of(ident: &Ident) -> Self {
+        // Stable Rust cannot compare spans. Two that differ only in hygiene print differently.
+        let context = format!("{:?}", Span::call_site().resolved_at(ident.span()));
+        Self { text: ident.unraw().to_string(), context }
+    }
+
+    /// By convention such a name is a constant, a type or a variant.
+    pub fn is_capitalized(ident: &Ident) -> bool {
+        ident.unraw().to_string().starts_with(char::is_uppercase)
+    }
+}
+
+struct Local {
+    name: String,
+    /// How it follows from a parallel index, where it does.
+    affine: Option<Affine>,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    locals: Vec<Local>,
+    visible: Vec<(Name, usize)>,
+    /// The enclosing loops and labelled blocks, each with whether it is a loop.
+    open: Vec<(Option<Name>, usize, bool)>,
+    labels: usize,
+}
+
+impl Scope {
+    /// A local that no name in the body refers to.
+    pub fn hidden(&mut self, name: String) -> usize {
+        self.locals.push(Local { name, affine: None });
+        self.locals.len() - 1
+    }
+
+    pub fn declare(&mut self, ident: &Ident) -> usize {
+        let name = Name::of(ident);
+        let local = self.hidden(name.text.clone());
+        self.visible.push((name, local));
+        local
+    }
+
+    pub fn find(&self, ident: &Ident) -> Option<usize> {
+        let name = Name::of(ident);
+        self.visible.iter().rfind(|(other, _)| *other == name).map(|&(_, local)| local)
+    }
+
+    pub fn set_affine(&mut self, ident: &Ident, affine: Option<Affine>) {
+        if let Some(local) = self.find(ident) {
+            self.locals[local].affine = affine;
+        }
+    }
+
+    pub fn affine(&self, local: usize) -> Option<Affine> {
+        self.locals[local].affine.clone()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.locals.iter().map(|local| &*local.name).collect()
+    }
+
+    /// A mark to [`Self::close`] at the end of a scope.
+    pub fn mark(&self) -> usize {
+        self.visible.len()
+    }
+
+    pub fn close(&mut self, mark: usize) {
+        self.visible.truncate(mark);
+    }
+
+    pub fn open_label(&mut self, label: Option<&syn::Label>, is_loop: bool) -> usize {
+        self.labels += 1;
+        self.open.push((label.map(|label| Name::of(&label.name.ident)), self.labels, is_loop));
+        self.labels
+    }
+
+    pub fn close_label(&mut self) {
+        self.open.pop();
+    }
+
+    /// What a `break` or a `continue` refers to.
+    pub fn find_label(&self, label: Option<&Lifetime>) -> Option<usize> {
+        let wanted = label.map(|label| Name::of(&label.ident));
+        let found = self.open.iter().rfind(|(name, _, is_loop)| match wanted {
+            Some(_) => *name == wanted,
+            None => *is_loop,
+        });
+        found.map(|&(_, number, _)| number)
+    }
+}

@@ -1,0 +1,194 @@
+//! `kernel!`: infers the captures, applies the race rule, and packs the body with its handles.
+
+mod captures;
+mod race;
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprClosure, Pat, ReturnType};
+
+pub use captures::{Captures, Place};
+pub use race::{Access, Affine};
+
+use crate::at;
+use crate::body::{Both, Header, Refutable, Rewriter, allow_generated, member_name, peel};
+use captures::Capture;
+use race::{ParallelIndex, find_pin};
+
+/// A pinned axis takes this many bits of the handle's constant.
+const PIN_BITS: usize = 4;
+/// Index `k` on axis `k`, at any rank.
+const PINS_IN_ORDER: u32 = 0x7654_3210;
+const MAX_RANK: usize = 8;
+
+/// The kernel's parameter.
+struct Index {
+    ty: TokenStream,
+    /// What each part of the index is called.
+    names: Vec<(ParallelIndex, String)>,
+    pattern: Both,
+}
+
+pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
+    let closure = match peel(input) {
+        Expr::Closure(closure) if closure.inputs.len() == 1 && closure.asyncness.is_none() => {
+            closure
+        }
+        Expr::Closure(closure) => {
+            let (open, inputs, close) = (closure.or1_token, &closure.inputs, closure.or2_token);
+            let message = "a kernel takes one index: `|i|` over a range, or `|[i, j]|` over a box";
+            return Err(syn::Error::new_spanned(quote!(#open #inputs #close), message));
+        }
+        other => return Err(syn::Error::new_spanned(other, "write a closure: `kernel!(|i| ..)`")),
+    };
+    let mut rewriter = Rewriter::default();
+    rewriter.captures = Some(Captures::default());
+    let index = index(closure, &mut rewriter)?;
+    let Both { host, data } = match peel(&closure.body) {
+        Expr::Block(block) if block.label.is_none() => rewriter.outermost_block(&block.block)?,
+        body => rewriter.expr(body)?,
+    };
+    let captures = rewriter.captures.take().unwrap_or_default().0;
+    let (conversions, withheld) = convert(&captures, &index)?;
+
+    // Captures travel as nested pairs, which need no impl for each length.
+    let (mut values, mut pattern) = (quote!(()), Both { host: quote!(()), data: quote!(P::Wild) });
+    for capture in captures.iter().rev() {
+        let (Capture { name, local, .. }, Both { host, data }) = (capture, pattern);
+        let mutability = capture.is_written().then(|| quote!(mut));
+        let data = quote!(P::Items(&[P::Bind(#local, Binding::Plain, None), #data], &[]));
+        (values, pattern) =
+            (quote!((#name, #values)), Both { host: quote!((#mutability #name, #host)), data });
+    }
+    let (parameters, span) = (vec![pattern, index.pattern], closure.body.span());
+    let header = Header { name: "kernel".into(), parameters, borrows_self_mutably: false, span };
+    let body = rewriter
+        .finish(header, Both { host, data: quote!(E::Block(&[#(#withheld),*], Some(&#data))) });
+    let output = match &closure.output {
+        ReturnType::Type(_, ty) => quote!(#ty),
+        ReturnType::Default => quote!(_),
+    };
+    let (items, index, allow) = (&rewriter.items, index.ty, allow_generated());
+    Ok(quote_spanned! {Span::mixed_site()=> {
+        #(#items)*
+        #conversions
+        #allow
+        let parts = ::granum::__private::kernel_parts::<_, #index, #output, _>(#values, #body);
+        // SAFETY: the description is that of the body, and the handles borrow their views.
+        unsafe { ::granum::__private::kernel(parts) }
+    }})
+}
+
+fn index(closure: &ExprClosure, rewriter: &mut Rewriter) -> syn::Result<Index> {
+    let (untyped, ty) = match &closure.inputs[0] {
+        Pat::Type(typed) => (&*typed.pat, Some(typed.ty.as_ref())),
+        untyped => (untyped, None),
+    };
+    let (parts, default_type): (Vec<_>, _) = match untyped {
+        Pat::Slice(axes) => {
+            let rank = axes.elems.len();
+            ((0..).map(ParallelIndex::Axis).zip(&axes.elems).collect(), quote!([usize; #rank]))
+        }
+        whole => (vec![(ParallelIndex::Whole, whole)], quote!(usize)),
+    };
+    if parts.len() > MAX_RANK {
+        return Err(syn::Error::new_spanned(untyped, "a box has at most eight axes"));
+    }
+    let pattern = rewriter.pattern(untyped, Refutable::No)?;
+    let names = parts.into_iter().map(|(index, part)| match part {
+        Pat::Wild(_) => Ok((index, "_".into())),
+        Pat::Ident(name) if name.mutability.is_none() && name.by_ref.is_none() => {
+            rewriter.scope.set_affine(&name.ident, Some(Affine::index(index)));
+            Ok((index, name.ident.to_string()))
+        }
+        _ => Err(syn::Error::new_spanned(
+            part,
+            "an index is a plain name: write `|i|`, or `|[i, j]|` over a box",
+        )),
+    });
+    let names = names.collect::<syn::Result<_>>()?;
+    Ok(Index { ty: ty.map_or(default_type, |ty| quote!(#ty)), names, pattern })
+}
+
+/// The statements that turn each captured place into a handle, and the data that withholds the
+/// written fields of any struct that is also captured whole.
+fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec<TokenStream>)> {
+    let (written, read): (Vec<_>, Vec<_>) =
+        captures.iter().partition(|capture| capture.is_written());
+    let holds_written =
+        |outer: &Place| written.iter().any(|inner| inner.place.below(outer).is_some());
+    // Such a struct is borrowed once, exclusively, and all that lies in it is reached from there.
+    let mut roots: Vec<_> = read.iter().filter(|capture| holds_written(&capture.place)).collect();
+    roots.sort_by_key(|root| root.place.fields.len());
+    let root_of = |place: &Place| {
+        roots.iter().find_map(|root| {
+            Some((format_ident!("{}_root", root.name), place.below(&root.place)?.to_vec()))
+        })
+    };
+    let reach = |place: &Place| match root_of(place) {
+        Some((root, fields)) => quote!((*#root) #(.#fields)*),
+        None => quote!(#place),
+    };
+
+    let (mut shifts, mut borrows, mut writes, mut reads) = (quote!(), quote!(), quote!(), quote!());
+    let mut withheld = Vec::new();
+    for Capture { place, name, .. } in &roots {
+        if let Some((root, fields)) = root_of(place)
+            && fields.is_empty()
+        {
+            borrows.extend(quote_spanned!(name.span()=> let #root = #place.portable_reborrow();));
+        }
+    }
+    for capture @ Capture { place, name, .. } in &written {
+        let (pins, offsets) = pins(capture, index)?;
+        let (view, shift) = (reach(place), format_ident!("{}_shift", name));
+        shifts.extend(quote_spanned!(name.span()=> let #shift = [#(#offsets),*];));
+        writes.extend(quote_spanned! {name.span()=>
+            let #name = ::granum::__private::write::<#pins, _, _>(#view.portable_reborrow(), &#shift);
+        });
+        if root_of(place).is_some() {
+            // SAFETY: the handle on the whole struct keeps the exclusive borrow alive.
+            writes.extend(quote_spanned!(name.span()=> let #name = unsafe { #name.detach() };));
+        }
+    }
+    for Capture { place, name, local, .. } in &read {
+        let source = reach(place);
+        reads.extend(quote_spanned! {name.span()=>
+            let #name = ::granum::__private::Probe(&#source);
+            // SAFETY: the handle goes nowhere but into the launch.
+            #[allow(unused_mut)]
+            let mut #name = unsafe { #name.capture() };
+        });
+        for inner in &written {
+            let Some(fields) = inner.place.below(place) else { continue };
+            reads.extend(quote_spanned!(name.span()=> #name.0 #(.#fields)*.withhold();));
+            let (path, text) = (fields.iter().map(member_name), inner.place.to_string());
+            withheld.push(quote!(E::Withhold(#local, &[#(#path),*], #text)));
+        }
+    }
+    let imports = quote!(
+        #[allow(unused_imports)]
+        use ::granum::__private::conversions::*;
+    );
+    Ok((quote!(#imports #shifts #borrows #writes #reads), withheld))
+}
+
+/// The constant that says where each parallel index stands, and the offset of each.
+fn pins(capture: &Capture, index: &Index) -> syn::Result<(Literal, Vec<TokenStream>)> {
+    let (mut axes, mut offsets) = (0, Vec::new());
+    for (k, (part, name)) in index.names.iter().enumerate() {
+        let pin = find_pin(capture, *part, name)?;
+        let is_first_of_all = *part == ParallelIndex::Whole && pin.axis == 0;
+        axes |= if is_first_of_all {
+            PINS_IN_ORDER
+        } else {
+            (pin.axis.min(MAX_RANK) as u32) << (PIN_BITS * k)
+        };
+        offsets.push(pin.offset.terms.iter().fold(quote!(0i64), |sum, (minus, term)| {
+            let op = if *minus { quote!(wrapping_sub) } else { quote!(wrapping_add) };
+            quote_spanned!(at(term.span())=> #sum.#op(::granum::__private::coordinate(#term)))
+        }));
+    }
+    Ok((Literal::u32_unsuffixed(axes), offsets))
+}

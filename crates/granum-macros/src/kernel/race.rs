@@ -1,0 +1,181 @@
+//! The race rule: in every access to a view that a kernel writes, each parallel index stands on one
+//! same axis, with one same offset that is fixed for the launch.
+//!
+//! Safety does not rest on this check. It only picks the axes and the offsets; the handle then
+//! supplies those coordinates itself, whatever the body computed for them.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{BinOp, Expr, ExprIndex, Type};
+
+use super::captures::Capture;
+use crate::body::{Name, Scope, peel};
+
+/// Which of the kernel's indices something is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParallelIndex {
+    /// The one name that takes the whole index, be it a number or an array.
+    Whole,
+    Axis(usize),
+}
+
+/// A sum of at most one parallel index and terms that the launch fixes.
+#[derive(Clone)]
+pub struct Affine {
+    index: Option<ParallelIndex>,
+    /// Each with whether it is subtracted.
+    pub terms: Vec<(bool, Expr)>,
+}
+
+impl Affine {
+    pub fn index(index: ParallelIndex) -> Self {
+        Self { index: Some(index), terms: Vec::new() }
+    }
+
+    pub fn of(expr: &Expr, scope: &Scope) -> Option<Self> {
+        match peel(expr) {
+            Expr::Binary(sum) if matches!(sum.op, BinOp::Add(_) | BinOp::Sub(_)) => {
+                let (mut left, right) = (Self::of(&sum.left, scope)?, Self::of(&sum.right, scope)?);
+                let subtracts = matches!(sum.op, BinOp::Sub(_));
+                if right.index.is_some() && (subtracts || left.index.is_some()) {
+                    return None;
+                }
+                left.index = left.index.or(right.index);
+                left.terms.extend(
+                    right.terms.into_iter().map(|(minus, term)| (minus != subtracts, term)),
+                );
+                Some(left)
+            }
+            Expr::Range(_) => None,
+            fixed if !mentions_local(fixed.to_token_stream(), scope) => {
+                Some(Self { index: None, terms: vec![(false, fixed.clone())] })
+            }
+            Expr::Path(path) => scope.affine(scope.find(path.path.get_ident()?)?),
+            Expr::Cast(cast) if is_wide_integer(&cast.ty) => Self::of(&cast.expr, scope),
+            _ => None,
+        }
+    }
+
+    /// What two equal offsets share, in whichever order they were written.
+    fn offset_key(&self) -> Vec<(bool, Vec<Token>)> {
+        let key = |(minus, term): &(bool, Expr)| (*minus, flatten(term.to_token_stream()));
+        let mut terms: Vec<_> = self.terms.iter().map(key).collect();
+        terms.sort();
+        terms
+    }
+}
+
+/// A cast to one of these keeps an index's value.
+fn is_wide_integer(ty: &Type) -> bool {
+    ["usize", "isize", "u64", "i64"].contains(&&*ty.to_token_stream().to_string())
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Token {
+    Name(Name),
+    Other(String),
+}
+
+fn flatten(tokens: TokenStream) -> Vec<Token> {
+    let one = |token| match token {
+        TokenTree::Ident(ident) => vec![Token::Name(Name::of(&ident))],
+        TokenTree::Group(group) => {
+            let inner = flatten(group.stream());
+            [Token::Other(format!("{:?} of {}", group.delimiter(), inner.len()))]
+                .into_iter()
+                .chain(inner)
+                .collect()
+        }
+        other => vec![Token::Other(other.to_string())],
+    };
+    tokens.into_iter().flat_map(one).collect()
+}
+
+fn mentions_local(tokens: TokenStream, scope: &Scope) -> bool {
+    let mut dots = 0;
+    tokens.into_iter().any(|token| {
+        let is_member = dots == 1;
+        dots =
+            if matches!(&token, TokenTree::Punct(p) if p.as_char() == '.') { dots + 1 } else { 0 };
+        match token {
+            TokenTree::Ident(ident) => !is_member && scope.find(&ident).is_some(),
+            TokenTree::Group(group) => mentions_local(group.stream(), scope),
+            _ => false,
+        }
+    })
+}
+
+/// A use of a capture.
+pub enum Access {
+    /// As a value, such as an argument.
+    Whole(Expr),
+    Indexed {
+        expr: Expr,
+        writes: bool,
+        axes: Vec<Option<Affine>>,
+    },
+}
+
+impl Access {
+    pub fn indexed(expr: &ExprIndex, writes: bool, scope: &Scope) -> Self {
+        let axes = match peel(&expr.index) {
+            Expr::Array(axes) => axes.elems.iter().map(|axis| Affine::of(axis, scope)).collect(),
+            single => vec![Affine::of(single, scope)],
+        };
+        Self::Indexed { expr: expr.clone().into(), writes, axes }
+    }
+}
+
+/// The axis on which a parallel index stands in a written view, and its offset there.
+pub struct Pin {
+    pub axis: usize,
+    pub offset: Affine,
+}
+
+/// Finds the pin of `index`, which the user calls `name`, or explains the race.
+pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Result<Pin> {
+    let place = &capture.place;
+    // Writes come first, so that the error points at the access that disagrees with them.
+    let mut accesses: Vec<_> = capture.accesses.iter().collect();
+    accesses.sort_by_key(|access| !matches!(access, Access::Indexed { writes: true, .. }));
+    let mut agreed: Option<(&Expr, Vec<Pin>)> = None;
+    for access in accesses {
+        let (expr, axes) = match access {
+            Access::Indexed { expr, axes, .. } => (expr, axes),
+            Access::Whole(expr) => {
+                let message = format!(
+                    "the kernel writes `{place}`, so handing on all of it would be a data race; pass \
+                     the iteration's own part, as in `&mut {place}[{name}]` or \
+                     `&mut {place}[[.., {name}]]`, or read from a second view"
+                );
+                return Err(syn::Error::new_spanned(expr, message));
+            }
+        };
+        let stands_on = |axis: usize| axes.get(axis)?.clone().filter(|at| at.index == Some(index));
+        let (first, pins) = agreed.get_or_insert_with(|| {
+            let pin = |axis| Some(Pin { axis, offset: stands_on(axis)? });
+            (expr, (0..axes.len()).filter_map(pin).collect())
+        });
+        if pins.is_empty() {
+            let message = format!(
+                "two iterations could write the same element of `{place}`, which is a data race; one \
+                 axis must be `{name}`, plus or minus something that is fixed for the launch. To \
+                 write elsewhere, use an atomic view: `let shared = {place}.atomic();`"
+            );
+            return Err(syn::Error::new_spanned(expr, message));
+        }
+        pins.retain(|pin| {
+            stands_on(pin.axis).is_some_and(|at| at.offset_key() == pin.offset.offset_key())
+        });
+        if pins.is_empty() {
+            let message = format!(
+                "this may be an element that another iteration writes as `{}`, which is a data race; \
+                 every access to `{place}` needs `{name}` on the same axis, with the same offset. \
+                 Read from a second view, and swap the two after the launch",
+                first.to_token_stream().to_string().replace(" [", "[")
+            );
+            return Err(syn::Error::new_spanned(expr, message));
+        }
+    }
+    Ok(agreed.expect("a written view has an access").1.swap_remove(0))
+}

@@ -1,0 +1,105 @@
+//! Splits one function into its twin, which holds the body, and a shell of the original name.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote};
+
+use crate::body::{Header, Refutable, Rewriter, allow_generated};
+
+fn output(signature: &Signature) -> Type {
+    match &signature.output {
+        ReturnType::Type(_, ty) => (**ty).clone(),
+        ReturnType::Default => parse_quote!(()),
+    }
+}
+
+/// `signature` with a plain name for each parameter, and those names.
+fn with_plain_names(signature: &Signature) -> (Signature, Vec<TokenStream>) {
+    let mut signature = signature.clone();
+    let names = signature.inputs.iter_mut().enumerate().map(|(position, input)| match input {
+        FnArg::Receiver(receiver) => {
+            receiver.mutability.take_if(|_| receiver.reference.is_none());
+            let name = receiver.self_token;
+            quote!(#name)
+        }
+        FnArg::Typed(typed) => {
+            let name = match &*typed.pat {
+                Pat::Ident(name) => name.ident.clone(),
+                _ => format_ident!("argument{position}", span = Span::mixed_site()),
+            };
+            *typed.pat = parse_quote!(#name);
+            quote!(#name)
+        }
+    });
+    let names = names.collect();
+    (signature, names)
+}
+
+/// The signature of the twin, which also returns a type that describes the function.
+pub fn twin_signature(signature: &Signature, name: Ident) -> syn::Result<Signature> {
+    let Signature { constness, asyncness, unsafety, abi, .. } = signature;
+    let qualifiers = quote!(#constness #asyncness #unsafety #abi);
+    if !qualifiers.is_empty() {
+        return Err(syn::Error::new_spanned(
+            qualifiers,
+            "a `#[portable]` function is a plain `fn`",
+        ));
+    }
+    let output = output(signature);
+    if let Type::ImplTrait(_) | Type::Never(_) = output {
+        return Err(syn::Error::new_spanned(
+            output,
+            "a `#[portable]` function returns a named type",
+        ));
+    }
+    let output = parse_quote!(-> (#output, impl ::granum::__private::Describe));
+    Ok(Signature { ident: name, output, ..with_plain_names(signature).0 })
+}
+
+pub fn twin_attributes() -> TokenStream {
+    quote! {
+        #[doc(hidden)]
+        #[inline(always)]
+        #[allow(dead_code, clippy::too_many_arguments, clippy::type_complexity)]
+    }
+}
+
+/// The block of the twin.
+pub fn twin_body(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
+    let mut rewriter = Rewriter::default();
+    let mut borrows_self_mutably = false;
+    let parameters = signature.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => {
+            borrows_self_mutably =
+                matches!(&*receiver.ty, Type::Reference(r) if r.mutability.is_some());
+            let mutable = receiver.reference.is_none() && receiver.mutability.is_some();
+            Ok(rewriter.binding(&Ident::new("self", receiver.self_token.span), false, mutable))
+        }
+        FnArg::Typed(typed) => rewriter.pattern(&typed.pat, Refutable::No),
+    });
+    let parameters = parameters.collect::<syn::Result<_>>()?;
+    let body = rewriter.outermost_block(block)?;
+    let (name, span) = (signature.ident.to_string(), block.span());
+    let closure = rewriter.finish(Header { name, parameters, borrows_self_mutably, span }, body);
+    let (names, output) = (with_plain_names(signature).1, output(signature));
+    let (items, allow) = (&rewriter.items, allow_generated());
+    Ok(quote_spanned! {Span::mixed_site()=> {
+        #(#items)*
+        #allow
+        let parts = ::granum::__private::helper_parts::<_, #output, _>((#(#names,)*), #closure);
+        // SAFETY: the description is that of the body.
+        unsafe { ::granum::__private::helper(parts) }
+    }})
+}
+
+/// The function under its own name, for host code. It calls `twin`, so the two cannot disagree.
+pub fn shell(signature: &Signature, twin: TokenStream) -> TokenStream {
+    let (plain, names) = with_plain_names(signature);
+    let generics = signature.generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(ty) => Some(&ty.ident),
+        GenericParam::Const(constant) => Some(&constant.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(#plain { #twin::<#(#generics),*>(#(#names),*).0 })
+}

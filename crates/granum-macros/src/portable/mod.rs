@@ -1,0 +1,106 @@
+//! `#[portable]` on a function, an impl or a trait: gives each function a twin for kernels.
+
+mod function;
+mod overload;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Attribute, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, TraitItem, parse_quote};
+
+use crate::twin_of;
+use function::{shell, twin_attributes, twin_body, twin_signature};
+
+pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
+    match (option, item) {
+        (None, Item::Fn(function)) => free_function(&function),
+        (None, Item::Impl(block)) => match overload::Overload::of(&block) {
+            Some(overload) => overload.expand(block),
+            None => impl_block(block),
+        },
+        (None, Item::Trait(declaration)) => trait_declaration(declaration, true),
+        // Granum's own twins of the methods of `std`, whose names must not come into scope twice.
+        (Some(option), Item::Trait(declaration)) if option == "twins_only" => {
+            trait_declaration(declaration, false)
+        }
+        (Some(option), _) => Err(syn::Error::new_spanned(option, "`#[portable]` takes no options")),
+        (None, other) => Err(syn::Error::new_spanned(
+            other,
+            "`#[portable]` goes on a function, an impl or a trait; for a type, write `#[derive(Portable)]`",
+        )),
+    }
+}
+
+/// The attributes that decide whether and how the body compiles, which go with it to the twin.
+fn for_twin(attributes: &[Attribute]) -> TokenStream {
+    let follows = |attribute: &&Attribute| {
+        ["cfg", "allow", "warn", "deny"].iter().any(|name| attribute.path().is_ident(name))
+    };
+    let (own, attributes) = (twin_attributes(), attributes.iter().filter(follows));
+    quote!(#own #(#attributes)*)
+}
+
+/// A function that only kernels call is not dead.
+fn for_shell(attributes: &[Attribute]) -> TokenStream {
+    let attributes = attributes.iter().filter(|attribute| !attribute.path().is_ident("inline"));
+    quote!(#(#attributes)* #[inline] #[allow(dead_code)])
+}
+
+/// The twin hangs on a braced struct of the function's name, so that one `use` imports both.
+fn free_function(function: &ItemFn) -> syn::Result<TokenStream> {
+    let ItemFn { attrs, vis, sig, block } = function;
+    let name = &sig.ident;
+    let (signature, body) =
+        (twin_signature(sig, format_ident!("portable"))?, twin_body(sig, block)?);
+    let (shell, for_shell, for_twin) =
+        (shell(sig, quote!(#name::portable)), for_shell(attrs), for_twin(attrs));
+    Ok(quote! {
+        #for_shell #vis #shell
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code)]
+        #vis struct #name {}
+
+        impl #name {
+            #for_twin #vis #signature #body
+        }
+    })
+}
+
+fn impl_block(mut block: ItemImpl) -> syn::Result<TokenStream> {
+    let owner = match &block.trait_ {
+        Some((_, path, _)) => quote!(<Self as #path>),
+        None => quote!(Self),
+    };
+    for item in &mut block.items {
+        let ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) = item else { continue };
+        let twin = twin_of(&sig.ident);
+        let (signature, body) = (twin_signature(sig, twin.clone())?, twin_body(sig, block)?);
+        let (shell, for_shell, for_twin) =
+            (shell(sig, quote!(#owner::#twin)), for_shell(attrs), for_twin(attrs));
+        *item = ImplItem::Verbatim(quote!(#for_shell #vis #shell #for_twin #vis #signature #body));
+    }
+    Ok(quote!(#block))
+}
+
+fn trait_declaration(mut declaration: ItemTrait, keeps_names: bool) -> syn::Result<TokenStream> {
+    // A kernel dispatches statically, and a twin's return type rules out `dyn` in any case.
+    declaration.supertraits.push(parse_quote!(::core::marker::Sized));
+    let (name, generics) = (&declaration.ident, declaration.generics.split_for_impl().1);
+    let owner = quote!(<Self as #name #generics>);
+    for item in &mut declaration.items {
+        let TraitItem::Fn(function) = item else { continue };
+        let (attrs, sig, twin) = (&function.attrs, &function.sig, twin_of(&function.sig.ident));
+        let signature = twin_signature(sig, twin.clone())?;
+        let (original, twin) = match &function.default {
+            Some(block) => {
+                let (body, shell) = (twin_body(sig, block)?, shell(sig, quote!(#owner::#twin)));
+                let (for_shell, for_twin) = (for_shell(attrs), for_twin(attrs));
+                (quote!(#for_shell #shell), quote!(#for_twin #signature #body))
+            }
+            None => (quote!(#[allow(dead_code)] #function), quote!(#[doc(hidden)] #signature;)),
+        };
+        let original = keeps_names.then_some(original);
+        *item = TraitItem::Verbatim(quote!(#original #twin));
+    }
+    Ok(quote!(#declaration))
+}

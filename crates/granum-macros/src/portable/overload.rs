@@ -1,0 +1,75 @@
+//! `#[portable]` on an impl of an operator. A trait of `std` has no room for a twin, so the twin
+//! goes into an impl of Granum's trait of the same shape.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{GenericArgument, ImplItem, ItemImpl, PathArguments};
+
+use super::function::{shell, twin_body, twin_signature};
+use super::{for_shell, for_twin};
+
+const BINARY: [&str; 10] =
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+
+pub struct Overload {
+    operator: Ident,
+    shape: &'static str,
+    right: TokenStream,
+}
+
+impl Overload {
+    pub fn of(block: &ItemImpl) -> Option<Self> {
+        let last = block.trait_.as_ref()?.1.segments.last()?;
+        let shape = match last.ident.to_string().as_str() {
+            "Neg" | "Not" => "UnaryTwin",
+            "PartialEq" => "EqualityTwin",
+            name if BINARY.contains(&name) => "BinaryTwin",
+            name if BINARY.contains(&name.strip_suffix("Assign")?) => "AssignTwin",
+            _ => return None,
+        };
+        let right = match &last.arguments {
+            PathArguments::AngleBracketed(list)
+                if let Some(GenericArgument::Type(ty)) = list.args.first() =>
+            {
+                quote!(#ty)
+            }
+            _ => quote!(Self),
+        };
+        Some(Self { operator: last.ident.clone(), shape, right })
+    }
+
+    pub fn expand(self, mut block: ItemImpl) -> syn::Result<TokenStream> {
+        let Self { operator, shape, right } = self;
+        let (private, shape_name) = (quote!(::granum::__private), format_ident!("{shape}"));
+        let parameters = quote!(<#private::op::#operator, #right>);
+        let twin_trait = quote!(#private::#shape_name #parameters);
+        let mut twin_items = Vec::new();
+        for item in &mut block.items {
+            let ImplItem::Fn(syn::ImplItemFn { attrs, sig, block, .. }) = item else {
+                twin_items.push(quote!(#item));
+                continue;
+            };
+            let (signature, body) =
+                (twin_signature(sig, format_ident!("twin"))?, twin_body(sig, block)?);
+            let (for_shell, for_twin) = (for_shell(attrs), for_twin(attrs));
+            twin_items.push(quote!(#for_twin #signature #body));
+            let shell = shell(sig, quote!(<Self as #twin_trait>::twin));
+            *item = ImplItem::Verbatim(quote!(#for_shell #shell));
+        }
+        let ((generics, _, bounds), ty) = (block.generics.split_for_impl(), &block.self_ty);
+        Ok(quote! {
+            #block
+
+            impl #generics #twin_trait for #ty #bounds {
+                #(#twin_items)*
+            }
+
+            // SAFETY: the host's operator runs the twin that is described here.
+            unsafe impl #generics #private::Operator #parameters for #ty #bounds {
+                fn callee() -> #private::syntax::Callee {
+                    <Self as #twin_trait>::callee()
+                }
+            }
+        })
+    }
+}
