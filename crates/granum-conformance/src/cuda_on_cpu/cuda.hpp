@@ -1,0 +1,101 @@
+// As much of CUDA as generated kernels use. It includes nothing, so that it compiles quickly.
+// Fibers switch only at barriers, so plain code is atomic.
+
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __shared__ static
+
+namespace cuda_on_cpu {
+
+struct Index { unsigned x, y, z; };
+struct Barrier { unsigned line, number; };
+
+// The twin of `Thread` in fibers.rs.
+struct Thread {
+    Index thread_index, group_index, threads, groups;
+    void (*wait)(const void* yielder, Barrier);
+    const void* yielder;
+};
+
+// The twin of `Exports` in module.rs.
+struct Exports {
+    void (*run_thread)(const Thread*, const void* const* arguments);
+    unsigned long buffers, word_bytes;
+};
+
+static const Thread* running;
+
+static inline void wait(Barrier barrier) {
+    const Thread* self = running;
+    self->wait(self->yielder, barrier);
+    running = self;
+}
+
+template <auto entry, class... Parameters>
+struct Call {
+    template <unsigned long... k>
+    static void run(const Thread* thread, const void* const* arguments) {
+        running = thread;
+        entry(*static_cast<const Parameters*>(arguments[k])...);
+    }
+};
+
+template <auto entry, class... Parameters>
+constexpr Exports exports(void (*)(Parameters...)) {
+    constexpr unsigned long count = sizeof...(Parameters), sizes[] = {sizeof(Parameters)...};
+    auto run = Call<entry, Parameters...>::template run<__integer_pack(count)...>;
+    return {run, count - 1, sizes[count - 1]};
+}
+
+}  // namespace cuda_on_cpu
+
+#define EXPORT(entry) \
+    extern "C" const cuda_on_cpu::Exports exports_##entry = cuda_on_cpu::exports<entry>(entry);
+
+#define threadIdx (cuda_on_cpu::running->thread_index)
+#define blockIdx (cuda_on_cpu::running->group_index)
+#define blockDim (cuda_on_cpu::running->threads)
+#define gridDim (cuda_on_cpu::running->groups)
+#define __syncthreads() cuda_on_cpu::wait({__LINE__, __COUNTER__})
+
+// Exactly CUDA's overloads, so that a call resolves as it does there. Sums wrap.
+#define ATOMIC(name, T, updated) \
+    inline T name(T* place, T value) { T old = *place; *place = updated; return old; }
+#define ORDER_ATOMICS(T) \
+    ATOMIC(atomicMin, T, value < old ? value : old) \
+    ATOMIC(atomicMax, T, value > old ? value : old) \
+    ATOMIC(atomicAnd, T, old & value) \
+    ATOMIC(atomicOr, T, old | value) \
+    ATOMIC(atomicXor, T, old ^ value)
+#define INTEGER_ATOMICS(T) \
+    ORDER_ATOMICS(T) \
+    ATOMIC(atomicAdd, T, 0ull + old + value) \
+    ATOMIC(atomicExch, T, value) \
+    inline T atomicCAS(T* place, T expected, T value) { \
+        return atomicExch(place, *place == expected ? value : *place); \
+    }
+INTEGER_ATOMICS(int)
+INTEGER_ATOMICS(unsigned)
+INTEGER_ATOMICS(unsigned long long)
+ORDER_ATOMICS(long long)
+ATOMIC(atomicAdd, float, old + value)
+ATOMIC(atomicAdd, double, old + value)
+ATOMIC(atomicExch, float, value)
+
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
+
+#define MATH(name) \
+    template <class... Rest> \
+    inline float name(float x, Rest... rest) { return __builtin_##name##f(x, rest...); } \
+    template <class... Rest> \
+    inline double name(double x, Rest... rest) { return __builtin_##name(x, rest...); }
+MATH(sqrt) MATH(fabs) MATH(floor) MATH(ceil) MATH(trunc) MATH(round) MATH(rint)
+MATH(fma) MATH(fmod) MATH(copysign)
