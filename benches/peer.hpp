@@ -16,7 +16,7 @@ struct Measurement {
     const char* unit;
 };
 
-inline Measurement launch_rate(double seconds) { return {seconds, 1e-6 / seconds, "M/s"}; }
+inline Measurement launch_rate(double seconds) { return {seconds, 1e-6 / seconds, "M launches/s"}; }
 inline Measurement bandwidth(double seconds, double bytes) {
     return {seconds, 1e-9 * bytes / seconds, "GB/s"};
 }
@@ -30,29 +30,39 @@ inline void check(const char* what, double found, double expected, double tolera
     std::exit(1);
 }
 
-// The median time of one operation after warm-up. Short ones are timed in batches, each ended by
-// `wait`, so that reading the clock and draining a queue cost nothing.
+// The timing follows that of `granum bench`. `wait` drains the device's queue.
+template <class Operation, class Wait>
+double time_batch(long repeats, Operation operation, Wait wait) {
+    auto start = std::chrono::steady_clock::now();
+    for (long k = 0; k < repeats; k++) operation();
+    wait();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+template <class Operation, class Wait>
+double median_of_batches(long repeats, Operation operation, Wait wait) {
+    constexpr double budget = 0.4;
+    std::vector<double> times;
+    for (double spent = 0; spent < budget; spent += times.back()) {
+        times.push_back(time_batch(repeats, operation, wait));
+    }
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2] / repeats;
+}
+
+// The median time of one operation after warm-up. Short ones are batched, so that the clock and
+// the wait do not count.
 template <class Operation, class Wait>
 double median_seconds(Operation operation, Wait wait) {
-    constexpr double shortest_batch = 2e-3, budget = 0.3;
-    constexpr size_t fewest_samples = 3;
-    auto time = [&](long count) {
-        auto start = std::chrono::steady_clock::now();
-        for (long k = 0; k < count; k++) operation();
-        wait();
-        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    };
-    long batch = 1;
-    if (time(1) < budget) {
-        while (time(batch) < shortest_batch) batch *= 2;
+    constexpr double shortest_batch = 2e-3, warm_up = 0.05;
+    long repeats = 1;
+    time_batch(1, operation, wait);
+    for (double spent = 0; spent < warm_up;) {
+        double seconds = time_batch(repeats, operation, wait);
+        if (seconds < shortest_batch) repeats *= 2;
+        spent += seconds;
     }
-    std::vector<double> samples;
-    for (double spent = 0; spent < budget || samples.size() < fewest_samples;) {
-        samples.push_back(time(batch));
-        spent += samples.back();
-    }
-    std::sort(samples.begin(), samples.end());
-    return samples[samples.size() / 2] / batch;
+    return median_of_batches(repeats, operation, wait);
 }
 
 template <class Operation>
@@ -143,8 +153,8 @@ template <class Solve, class Solution>
 Measurement measure_cg(const GridMatrix& matrix, Solve solve, Solution solution) {
     constexpr int iterations = 200;
     check("the residual after 50 iterations", solve(50), 66.47555435, 1e-8);
-    double seconds = median_seconds([&] { solve(iterations); });
-    for (double x : solution()) check("the solution", x, 1, 1e-6);
+    double seconds = median_of_batches(1, [&] { solve(iterations); }, [] {});
+    for (double x : solution()) check("the solution", x, 1, 1e-9);
     return flop_rate(seconds, iterations * (2.0 * matrix.entries() + 10.0 * matrix.rows));
 }
 
