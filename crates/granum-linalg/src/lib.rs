@@ -1,14 +1,44 @@
 //! Sparse matrices, solvers and Matrix Market files for Granum.
+//!
+//! Every kernel here is written once, in the safe public kernel language, and gives the same bits
+//! on every device.
+//!
+//! ```
+//! use granum_core::{Device, View};
+//! use granum_linalg::{Cg, Csr, Preconditioner, Status, Stop};
+//!
+//! let dev = Device::new("threads")?;
+//! let a = Csr::<f64>::grid(&dev, 10)?;
+//! let b = View::from_vec(&dev, "b", [1000], vec![1.0; 1000])?;
+//! let mut x = View::zeros(&dev, "x", [1000])?;
+//!
+//! let mut cg = Cg::new(&dev, &a, Preconditioner::Jacobi)?;
+//! let outcome = cg.solve(&b, &mut x, Stop::default(), |_iteration, _residual| {})?;
+//! assert_eq!(outcome.status, Status::Converged);
+//! # Ok::<(), granum_core::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
+// The kernel macros name their support code as `::granum`.
+extern crate granum_core as granum;
+
+mod cg;
+mod csr;
 mod errors;
+mod grid;
 mod host_matrix;
 pub mod matrix_market;
 mod scaling;
+mod spmv;
 mod triplets;
+mod vector;
 mod whole_file;
 
+pub use cg::{Cg, Outcome, Preconditioner, Status, Stop};
+pub use csr::Csr;
 pub use host_matrix::{HostMatrix, MAX_EXTENT};
 pub use num_complex::Complex64;
+pub use spmv::{spmv, spmv_scaled};
+pub use vector::{axpby, axpy, dot, norm2, scale};
 pub use whole_file::write_whole_file;
