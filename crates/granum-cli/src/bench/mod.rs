@@ -1,0 +1,132 @@
+//! `granum bench`: times plain, safe user code, and checks what it computed.
+
+mod dense;
+mod sparse;
+mod timing;
+
+use std::fmt;
+
+use clap::ValueEnum;
+use granum::{Device, Error, ErrorKind, Result};
+use serde::Serialize;
+
+use crate::console::duration;
+use crate::device_options::describe;
+use crate::progress;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The cases to run [default: all]
+    #[arg(value_name = "NAME")]
+    cases: Vec<Case>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Case {
+    /// An empty parallel_for, queued
+    Launch,
+    /// A sum of one item for each thread
+    LaunchReduce,
+    /// a = b + s·c over 2^12 elements
+    TriadSmall,
+    /// The same over 2^25
+    Triad,
+    /// A dot product of 2^15 elements
+    DotSmall,
+    /// The same of 2^25
+    Dot,
+    /// A seven-point stencil on 64³ points
+    StencilSmall,
+    /// The same on 256³
+    Stencil,
+    /// y = A·x with the 27-point matrix of 100³ points
+    Spmv,
+    /// 200 iterations of plain CG with that matrix
+    Cg,
+}
+
+impl Case {
+    fn name(self) -> String {
+        self.to_possible_value().expect("no case is hidden").get_name().to_owned()
+    }
+
+    fn measure(self, dev: &Device) -> Result<Measured> {
+        match self {
+            Self::Launch => dense::launch(dev),
+            Self::LaunchReduce => dense::launch_reduce(dev),
+            Self::TriadSmall => dense::triad(dev, 1 << 12),
+            Self::Triad => dense::triad(dev, 1 << 25),
+            Self::DotSmall => dense::dot(dev, 1 << 15),
+            Self::Dot => dense::dot(dev, 1 << 25),
+            Self::StencilSmall => dense::stencil(dev, 64),
+            Self::Stencil => dense::stencil(dev, 256),
+            Self::Spmv => sparse::product(dev),
+            Self::Cg => sparse::cg(dev),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Measured {
+    seconds: f64,
+    rate: f64,
+    unit: &'static str,
+}
+
+impl Measured {
+    fn launches(seconds: f64) -> Self {
+        Self { seconds, rate: 1e-6 / seconds, unit: "M launches/s" }
+    }
+
+    /// `bytes` counts each operand once, which is the least that must move.
+    fn bandwidth(seconds: f64, bytes: usize) -> Self {
+        Self { seconds, rate: bytes as f64 * 1e-9 / seconds, unit: "GB/s" }
+    }
+
+    fn flops(seconds: f64, flops: usize) -> Self {
+        Self { seconds, rate: flops as f64 * 1e-9 / seconds, unit: "GFlop/s" }
+    }
+}
+
+/// A time for a wrong result is worth nothing, so it is an error.
+fn verify(correct: bool) -> Result<()> {
+    correct.then_some(()).ok_or_else(|| Error::new(ErrorKind::Driver, "the result is wrong"))
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    device: String,
+    threads: usize,
+    cases: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    #[serde(flatten)]
+    measured: Measured,
+}
+
+pub fn run(options: &Options, dev: &Device) -> Result<Report> {
+    let chosen = if options.cases.is_empty() { Case::value_variants() } else { &options.cases };
+    let bar = progress::steps(chosen.len());
+    let mut cases = Vec::new();
+    for case in chosen {
+        let name = case.name();
+        bar.set_message(name.clone());
+        let measured = case.measure(dev).map_err(|error| error.context(&name))?;
+        cases.push(Row { name, measured });
+        bar.inc(1);
+    }
+    Ok(Report { device: dev.name().to_owned(), threads: dev.threads(), cases })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "device  {}\n", describe(&self.device, self.threads))?;
+        for Row { name, measured: Measured { seconds, rate, unit } } in &self.cases {
+            writeln!(f, "{name:<14} {:>9} {rate:>10.2} {unit}", duration(*seconds))?;
+        }
+        Ok(())
+    }
+}

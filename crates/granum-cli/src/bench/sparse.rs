@@ -1,0 +1,53 @@
+//! SpMV and CG with the 27-point matrix.
+
+use granum::Result;
+use granum::linalg::{Cg, Csr, Preconditioner, Stop, spmv};
+use granum::prelude::*;
+
+use super::timing::{median_of_batches, median_seconds};
+use super::{Measured, verify};
+
+const SIDE: usize = 100;
+const ROWS: usize = SIDE.pow(3);
+const CG_ITERATIONS: usize = 200;
+
+pub fn product(dev: &Device) -> Result<Measured> {
+    let a = Csr::<f64>::grid(dev, SIDE)?;
+    let input = |point: usize| (1 + point % 7) as f64;
+    let x = View::from_vec(dev, "x", [ROWS], (0..ROWS).map(input).collect())?;
+    let mut y = View::zeros(dev, "y", [ROWS])?;
+    let seconds = median_seconds(dev, || spmv(dev, &a, &x, &mut y))?;
+
+    let expected = |row| 27.0 * input(row) - neighbourhood(row).map(input).sum::<f64>();
+    verify(y.to_vec()?.into_iter().eq((0..ROWS).map(expected)))?;
+    Ok(Measured::flops(seconds, 2 * a.nnz()))
+}
+
+/// A point and those around it.
+fn neighbourhood(point: usize) -> impl Iterator<Item = usize> {
+    let near = |index: usize| index.saturating_sub(1)..SIDE.min(index + 2);
+    let planes = near(point / (SIDE * SIDE));
+    let lines = planes.flat_map(move |z| near(point / SIDE % SIDE).map(move |y| z * SIDE + y));
+    lines.flat_map(move |line| near(point % SIDE).map(move |x| line * SIDE + x))
+}
+
+pub fn cg(dev: &Device) -> Result<Measured> {
+    let a = Csr::<f64>::grid(dev, SIDE)?;
+    let (mut x, mut b) = (View::zeros(dev, "x", [ROWS])?, View::zeros(dev, "b", [ROWS])?);
+    x.fill(1.0)?;
+    spmv(dev, &a, &x, &mut b)?;
+
+    let mut solver = Cg::new(dev, &a, Preconditioner::None)?;
+    let mut run = |max_iterations| {
+        x.fill(0.0)?;
+        let outcome =
+            solver.solve(&b, &mut x, Stop { tolerance: 0.0, max_iterations }, |_, _| {})?;
+        verify(outcome.iterations == max_iterations)
+    };
+    // A few iterations warm every kernel up.
+    run(3)?;
+    let seconds = median_of_batches(dev, 1, || run(CG_ITERATIONS))?;
+
+    verify(x.to_vec()?.iter().all(|value| (value - 1.0).abs() < 1e-9))?;
+    Ok(Measured::flops(seconds, CG_ITERATIONS * (2 * a.nnz() + 10 * ROWS)))
+}

@@ -1,0 +1,71 @@
+//! The files that commands read and write.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use granum::linalg::matrix_market::{self, MatrixFile};
+use granum::linalg::write_whole_file;
+use granum::{Error, ErrorKind, Result};
+use npyz::WriterBuilder;
+
+use crate::progress;
+
+pub fn read_matrix(path: &Path) -> Result<MatrixFile> {
+    let name = path.display();
+    let cannot_open = |cause| Error::new(ErrorKind::Io, format!("{name}: cannot open: {cause}"));
+    let file = File::open(path).map_err(cannot_open)?;
+    let size = file.metadata().map_err(cannot_open)?.len();
+    let bar = progress::bytes(format!("reading {}", short_name(path)), size);
+    matrix_market::read_from(&name, bar.wrap_read(file))
+}
+
+pub fn write_matrix(path: &Path, file: &MatrixFile) -> Result<()> {
+    let _spinner = progress::spinner(format!("writing {}", short_name(path)));
+    matrix_market::write(path, file)
+}
+
+/// Writes NumPy's format if the name asks for it, and Matrix Market otherwise.
+pub fn write_vector(path: &Path, values: &[f64]) -> Result<()> {
+    let _spinner = progress::spinner(format!("writing {}", short_name(path)));
+    if !has_ending(path, ".npy") {
+        return matrix_market::write_vector(path, values);
+    }
+    write_whole_file(path, |out| {
+        let array = npyz::WriteOptions::<f64>::new().default_dtype().shape(&[values.len() as u64]);
+        let mut writer = array.writer(out).begin_nd()?;
+        writer.extend(values.iter().copied())?;
+        writer.finish()
+    })
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    write_whole_file(path, |out| out.write_all(text.as_bytes()))
+}
+
+/// The last part of `path`, for titles.
+pub fn short_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// Parses the name of an output file, so that a slip shows before the work and not after it.
+///
+/// With no `endings`, any name will do.
+pub fn output(endings: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        if !endings.is_empty() && !endings.iter().any(|ending| has_ending(&path, ending)) {
+            Err(format!("the name must end in {}", endings.join(" or ")))
+        } else if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
+            Err(format!("there is no folder {}", folder.display()))
+        } else if path.is_dir() {
+            Err("it is a folder".to_owned())
+        } else {
+            Ok(path)
+        }
+    })
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    short_name(path).to_ascii_lowercase().ends_with(ending)
+}

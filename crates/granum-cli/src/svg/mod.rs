@@ -1,0 +1,8 @@
+//! Pictures, as SVG.
+
+mod canvas;
+mod history;
+mod spy;
+
+pub use history::residual_history;
+pub use spy::spy;

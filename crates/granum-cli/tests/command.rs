@@ -1,0 +1,231 @@
+//! The command as its users meet it: keys, files, messages and exit codes.
+
+mod common;
+
+use std::fs;
+use std::process::Command;
+
+use common::{assert_close, assert_refused, granum, json};
+use granum::linalg::matrix_market;
+use serde_json::json;
+
+const SPD: &str = "coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3";
+const HUGE: &str = "coordinate real general\n4000000000 4000000000 3\n1 1 1\n2 2 1\n3 3 1";
+
+/// A scratch folder that commands run in.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    /// Each text is a Matrix Market file from the banner's format on.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            fs::write(folder.path().join(name), format!("%%MatrixMarket matrix {text}\n")).unwrap();
+        }
+        Self(folder)
+    }
+
+    fn granum(&self, arguments: &str) -> Command {
+        let mut command = granum();
+        command.current_dir(&self.0).args(arguments.split(' '));
+        command
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// The texts of a picture, which must be well-formed and have only finite coordinates.
+    fn svg_texts(&self, name: &str) -> Vec<String> {
+        let source = String::from_utf8(self.read(name)).unwrap();
+        let document = roxmltree::Document::parse(&source).unwrap();
+        for attribute in document.descendants().flat_map(|node| node.attributes()) {
+            assert!(!attribute.value().contains("NaN") && !attribute.value().contains("inf"));
+        }
+        let texts = document.descendants().filter(|node| node.has_tag_name("text"));
+        texts.map(|node| node.text().unwrap().to_owned()).collect()
+    }
+}
+
+#[test]
+fn info_lists_every_back_end() {
+    let report = json(granum().arg("info").env("GRANUM_DEVICE", "abacus"), 0);
+    let devices = report["devices"].as_array().unwrap();
+    for name in ["serial", "threads", "opencl", "cuda"] {
+        let device =
+            devices.iter().find(|d| d["name"].as_str().unwrap().starts_with(name)).unwrap();
+        assert!(device["available"].is_boolean() && device["detail"] != "");
+    }
+    assert_eq!(report["transports"], json!([]));
+    assert!(report["selected"].as_str().unwrap().contains("abacus"));
+}
+
+#[test]
+fn matrix_describes_and_rewrites() {
+    let folder =
+        Folder::with(&[("a.mtx", "coordinate integer symmetric\n2 2 3\n2 1 1\n1 1 1\n2 1 1")]);
+    let expected = json!({
+        "rows": 2, "cols": 2, "nnz": 3, "frobenius": 3.0,
+        "format": "coordinate", "field": "integer", "symmetry": "symmetric",
+    });
+    assert_eq!(json(&mut folder.granum("matrix a.mtx --out b.mtx.gz"), 0), expected);
+    assert_eq!(json(&mut folder.granum("matrix b.mtx.gz --out a.mtx"), 0), expected);
+    let tidy = "%%MatrixMarket matrix coordinate integer symmetric\n2 2 2\n1 1 1\n2 1 2\n";
+    assert_eq!(folder.read("a.mtx"), tidy.as_bytes());
+}
+
+#[test]
+fn any_shape_can_be_drawn() {
+    for text in [SPD, HUGE, "array real general\n0 0", "array complex general\n1 2\n1 2\n3 4"] {
+        let folder = Folder::with(&[("a.mtx", text)]);
+        let report = json(&mut folder.granum("matrix a.mtx --spy a.svg"), 0);
+        let shape = format!("{} × {}", report["rows"], report["cols"]);
+        assert!(folder.svg_texts("a.svg")[1].starts_with(&shape));
+        assert!(folder.read("a.svg").len() < 10_000);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_name_stays_text_in_a_picture() {
+    let folder = Folder::with(&[("<b>&\"\u{1}.mtx", SPD)]);
+    for command in ["matrix <b>&\"\u{1}.mtx --spy a.svg", "solve <b>&\"\u{1}.mtx --plot a.svg"] {
+        json(&mut folder.granum(command), 0);
+        assert_eq!(folder.svg_texts("a.svg")[0], "<b>&\"\u{fffd}.mtx");
+    }
+}
+
+#[test]
+fn solve_reports_every_key() {
+    let report = json(granum().args(["solve", "--grid", "4", "--threads", "3"]), 0);
+    let fixed = json!({
+        "rows": 64, "nnz": 1000, "device": "threads", "threads": 3, "ranks": 1,
+        "method": "cg", "precond": "jacobi", "converged": true, "iterations": 4,
+    });
+    for (key, value) in fixed.as_object().unwrap() {
+        assert_eq!(&report[key], value, "{key}");
+    }
+    assert!(report["residual"].as_f64().unwrap() <= 1e-8);
+    assert_close(report["solution_norm"].as_f64().unwrap(), 8.0, 1e-8, "norm");
+    assert_eq!(report["solution_hash"].as_str().unwrap().len(), 16);
+    assert!(["read", "setup", "solve"].iter().all(|key| report["seconds"][key].is_f64()));
+}
+
+#[test]
+fn solve_writes_the_same_solution_in_both_formats() {
+    let folder = Folder::with(&[
+        ("a.mtx", SPD),
+        ("column.mtx", "array real general\n2 1\n0\n11"),
+        ("row.mtx", "coordinate integer general\n1 2 1\n1 2 11"),
+    ]);
+    json(&mut folder.granum("solve a.mtx --rhs column.mtx --out x.mtx"), 0);
+    json(&mut folder.granum("solve a.mtx --rhs row.mtx --out x.npy"), 0);
+    let text =
+        matrix_market::read_from("x", &folder.read("x.mtx")[..]).unwrap().into_real().unwrap();
+    let binary: Vec<f64> =
+        npyz::NpyFile::new(&folder.read("x.npy")[..]).unwrap().into_vec().unwrap();
+    assert_eq!(text.values(), binary);
+    assert_close(binary[0], -1.0, 1e-14, "x[0]");
+    assert_close(binary[1], 4.0, 1e-14, "x[1]");
+}
+
+#[test]
+fn every_ending_of_a_solve_prints_its_report_and_its_plot() {
+    let folder = Folder::with(&[
+        ("saddle.mtx", "array real symmetric\n2 2\n1\n0\n-1"),
+        ("empty.mtx", "coordinate real general\n0 0 0"),
+        ("tiny.mtx", "array real general\n1 1\n1e-300"),
+        ("vast.mtx", "array real general\n1 1\n1e300"),
+    ]);
+    for (arguments, code, status) in [
+        ("empty.mtx", 0, "converged"),
+        ("tiny.mtx --tol 0", 0, "converged"),
+        ("--grid 8 --max-iter 2", 1, "iteration limit"),
+        ("--grid 8 --tol 1e-30", 1, "rounding"),
+        ("saddle.mtx", 1, "not positive definite"),
+        ("tiny.mtx --rhs vast.mtx", 1, "infinite or NaN"),
+    ] {
+        let report = json(&mut folder.granum(&format!("solve {arguments} --plot r.svg")), code);
+        assert_eq!(report["converged"], code == 0);
+        assert!(report["status"].as_str().unwrap().contains(status), "{report}");
+        assert!(folder.svg_texts("r.svg")[1].contains(status));
+    }
+}
+
+#[test]
+fn bad_input_gets_one_message_and_code_2() {
+    let folder = Folder::with(&[
+        ("a.mtx", SPD),
+        ("huge.mtx", HUGE),
+        ("comma.mtx", "coordinate real general\n1 1 1\n1 1 1,5"),
+        ("wide.mtx", "coordinate real general\n1 4000000000 1\n1 1 1"),
+        ("lopsided.mtx", "array real general\n2 2\n4\n1\n2\n4"),
+        ("hollow.mtx", "coordinate real symmetric\n2 2 2\n1 1 1\n2 1 1"),
+        ("complex.mtx", "array complex general\n1 1\n1 0"),
+        ("nan.mtx", "array real general\n2 1\n1\nnan"),
+    ]);
+    let cases: [(&str, &[&str]); 21] = [
+        ("matrix absent.mtx", &["absent.mtx", "cannot open"]),
+        ("matrix comma.mtx --out never.mtx", &["comma.mtx, line 3", "comma"]),
+        ("matrix a.mtx --spy a.png", &[".svg"]),
+        ("matrix a.mtx --device abacus", &["abacus"]),
+        ("solve", &["--grid"]),
+        ("solve a.mtx --grid 2", &["cannot be used with"]),
+        ("solve --grid 543", &["from 1 to 542"]),
+        ("solve a.mtx --tol -1e-8", &["--tol"]),
+        ("solve a.mtx --threads 0", &["--threads"]),
+        ("solve a.mtx --device cuda:99", &["cuda"]),
+        ("solve a.mtx --out x.csv", &[".npy"]),
+        ("solve a.mtx --out absent/x.mtx", &["no folder absent"]),
+        ("solve huge.mtx", &["huge.mtx", "singular", "row 4"]),
+        ("solve wide.mtx", &["wide.mtx", "square", "1 x 4000000000"]),
+        ("solve lopsided.mtx", &["lopsided.mtx", "unsymmetric", "(1, 2)"]),
+        ("solve hollow.mtx", &["hollow.mtx", "diagonal", "row 2"]),
+        ("solve complex.mtx", &["complex.mtx", "values are complex"]),
+        ("solve a.mtx --rhs wide.mtx", &["wide.mtx", "2 x 1"]),
+        ("solve a.mtx --rhs nan.mtx", &["nan.mtx", "entry 2"]),
+        ("bench warp", &["triad"]),
+        ("info --device abacus", &["abacus"]),
+    ];
+    for (arguments, causes) in cases {
+        assert_refused(&mut folder.granum(arguments), causes);
+    }
+    assert!(!folder.0.path().join("never.mtx").exists());
+}
+
+#[test]
+fn flags_beat_the_environment() {
+    let solve = |flags: &[&str]| {
+        let mut command = granum();
+        command.env("GRANUM_DEVICE", "serial").env("GRANUM_THREADS", "3");
+        let report = json(command.args(["solve", "--grid", "2"]).args(flags), 0);
+        json!([report["device"], report["threads"]])
+    };
+    assert_eq!(solve(&[]), json!(["serial", 1]));
+    assert_eq!(solve(&["--device", "threads"]), json!(["threads", 3]));
+    assert_eq!(solve(&["--device", "threads", "--threads", "2"]), json!(["threads", 2]));
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_exit_code() {
+    for (arguments, code) in
+        [("solve --grid 2", 0), ("solve --grid 8 --max-iter 1 --json", 1), ("solve --grid 0", 2)]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = granum();
+        command.args(arguments.split(' ')).stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(code), "{arguments}");
+    }
+}
+
+#[test]
+fn bench_runs_the_named_cases() {
+    let names = ["launch", "launch-reduce", "triad-small", "dot-small", "stencil-small"];
+    let report = json(granum().arg("bench").args(names), 0);
+    let cases = report["cases"].as_array().unwrap();
+    assert!(cases.iter().map(|case| &case["name"]).eq(&names));
+    for case in cases {
+        assert!(case["seconds"].is_f64() && case["rate"].is_f64() && case["unit"].is_string());
+    }
+}
