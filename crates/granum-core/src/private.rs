@@ -19,7 +19,7 @@ pub use crate::language::probe::{
 pub mod methods {
     pub use crate::language::builtins::ArrayMethods as _;
     pub use crate::language::integer_methods::{IntegerIntrinsics as _, IntegerMethods as _};
-    pub use crate::language::number::{Convert as _, Widen as _};
+    pub use crate::language::number::{Convert as _, Number as _, Widen as _};
     pub use crate::language::option_methods::OptionMethods as _;
     pub use crate::language::real_methods::{RealIntrinsics as _, RealMethods as _};
 }
