@@ -16,7 +16,8 @@ static unsigned groups_for(long items, long per_group) {
 __global__ void empty_kernel() {}
 
 Measurement launch() {
-    return launch_rate(median_seconds([] { empty_kernel<<<1, launch_items>>>(); }, wait_for_device));
+    auto queue = [] { empty_kernel<<<1, launch_items>>>(); };
+    return launch_rate(median_seconds(queue, wait_for_device));
 }
 
 struct One {
@@ -40,7 +41,8 @@ static double time_sum(int n, Term term, double& sum) {
     size_t bytes = 0;
     auto reduce = [&](void* scratch) {
         thrust::counting_iterator<int> indices(0);
-        CHECKED(cub::DeviceReduce::TransformReduce(scratch, bytes, indices, pinned, n, Plus{}, term, 0.0));
+        CHECKED(cub::DeviceReduce::TransformReduce(scratch, bytes, indices, pinned, n, Plus{},
+                                                   term, 0.0));
     };
     reduce(nullptr);  // This only asks for the size of the scratch.
     Array<char> scratch(bytes);

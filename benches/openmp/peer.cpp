@@ -28,7 +28,8 @@ public:
         for (long i = 0; i < n; i++) first[i] = element(i);
     }
     explicit Array(long n) : Array(n, [](long) { return T{}; }) {}
-    explicit Array(const std::vector<T>& from) : Array(from.size(), [&](long i) { return from[i]; }) {}
+    explicit Array(const std::vector<T>& from)
+        : Array(from.size(), [&](long i) { return from[i]; }) {}
 
     operator T*() const { return first; }
 };
