@@ -4,7 +4,8 @@
 //! here. One that is left out of a list is dead code, which the lints refuse.
 
 mod first_launch;
+mod math;
 
 use crate::case::Case;
 
-pub const GROUPS: &[&[Case]] = &[first_launch::CASES];
+pub const GROUPS: &[&[Case]] = &[first_launch::CASES, math::CASES];

@@ -3,8 +3,8 @@
 use granum_ir::{Access, Field, Type};
 
 use super::arguments::{Arguments, Assumed};
-use super::handles::{Out, Raw};
-use crate::view::MAX_RANK;
+use super::handles::{Out, Raw, has};
+use crate::view::for_each_axis;
 use crate::{Element, LoopIndex, Portable, ViewRef};
 
 /// A value or a handle that all iterations share.
@@ -103,15 +103,15 @@ impl<'v, T: Element, const R: usize, const PINS: u32> Capture for Written<'v, T,
 
     #[inline(always)]
     unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R> {
-        const { assert!(I::RANK <= MAX_RANK) };
-        let mut pins = [None; R];
-        for (k, &own) in index.words().as_ref().iter().enumerate() {
+        let (own, mut pinned, mut pins) = (index.words(), 0, [0; R]);
+        for_each_axis!(k < I::RANK => {
             let axis = pinned_axis(PINS, k);
-            assert!(pins[axis].is_none(), "two indices stand on one axis");
-            pins[axis] = Some(self.shifts[axis].wrapping_add(own as i64));
-        }
+            assert!(!has(pinned, axis), "two indices stand on one axis");
+            pinned |= 1 << axis;
+            pins[axis] = self.shifts[axis].wrapping_add(own.as_ref()[k] as i64);
+        });
         // SAFETY: each index has its own axis, so different iterations have different pins.
-        unsafe { Out::new(self.raw, pins) }
+        unsafe { Out::new(self.raw, pinned, pins) }
     }
 }
 

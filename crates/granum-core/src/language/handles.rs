@@ -10,7 +10,7 @@ use granum_ir::{Access, Type, ViewType, fault};
 
 use super::arguments::{Arguments, Assumed, ViewArgument};
 use super::builtins::raise;
-use crate::view::Storage;
+use crate::view::{Storage, for_each_axis};
 use crate::{Element, Integer, Portable, ViewIndex, ViewRef};
 
 /// An index inside a kernel. The wrapper keeps out the `Index` impls that a device lacks.
@@ -39,8 +39,30 @@ unsafe impl<T: Element, const R: usize> Sync for Raw<'_, T, R> {}
 
 #[cold]
 #[inline(never)]
-fn outside(storage: &Storage, index: &[Option<i64>], extents: &[usize]) -> ! {
-    raise(fault::outside_view(&storage.label, index, extents))
+fn outside(storage: &Storage, free: Axes, index_and_extents: &[(i64, usize)]) -> ! {
+    let at = |(axis, &(at, _))| (!has(free, axis)).then_some(at);
+    let index: Vec<_> = index_and_extents.iter().enumerate().map(at).collect();
+    let extents: Vec<_> = index_and_extents.iter().map(|&(_, extent)| extent).collect();
+    raise(fault::outside_view(&storage.label, &index, &extents))
+}
+
+/// A set of axes, with a bit for each.
+pub(crate) type Axes = u32;
+
+#[inline(always)]
+pub(crate) fn has(axes: Axes, axis: usize) -> bool {
+    axes >> axis & 1 == 1
+}
+
+/// The coordinates of a slice, and its axes with `..`.
+#[inline(always)]
+fn unpack<const R: usize>(index: [Option<i64>; R]) -> ([i64; R], Axes) {
+    let (mut coordinates, mut free) = ([0; R], 0);
+    for_each_axis!(axis < R => match index[axis] {
+        Some(at) => coordinates[axis] = at,
+        None => free |= 1 << axis,
+    });
+    (coordinates, free)
 }
 
 impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
@@ -76,47 +98,42 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
         }
     }
 
-    /// The address of the first element with the given coordinates, which are checked.
+    /// The address of the element at `index`, which is checked on all axes but the `free` ones.
     #[inline(always)]
-    fn first_with(&self, index: [Option<i64>; R]) -> *mut T {
-        let mut offset = 0usize;
-        for axis in 0..R {
-            let Some(at) = index[axis] else { continue };
-            if self.needs_checks && at as usize >= self.extents[axis] {
-                // Copies keep the handle and the index in registers on the hot path.
-                outside(self.storage, &{ index }, &{ self.extents });
-            }
-            offset = offset.wrapping_add((at as usize).wrapping_mul(self.strides[axis]));
+    fn locate(&self, index: [i64; R], free: Axes) -> *mut T {
+        let (mut offset, mut is_outside) = (0usize, false);
+        for_each_axis!(axis < R => {
+            is_outside |= !has(free, axis) & (index[axis] as usize >= self.extents[axis]);
+            offset = offset.wrapping_add((index[axis] as usize).wrapping_mul(self.strides[axis]));
+        });
+        if self.needs_checks && is_outside {
+            // A copy keeps the handle and the index in registers on the hot path.
+            let mut copy = [(0, 0); R];
+            for_each_axis!(axis < R => copy[axis] = (index[axis], self.extents[axis]));
+            outside(self.storage, free, &copy);
         }
         self.pointer.wrapping_add(offset)
     }
 
     #[inline(always)]
     pub fn element(&self, index: [i64; R]) -> *mut T {
-        self.first_with(fixed(index))
+        self.locate(index, 0)
     }
 
     #[inline(always)]
-    fn slice<const K: usize>(&self, index: [Option<i64>; R]) -> Raw<'a, T, K> {
-        let (mut extents, mut strides, mut kept) = ([0; K], [0; K], 0);
-        for (axis, at) in index.iter().enumerate() {
-            if at.is_none() {
-                (extents[kept], strides[kept]) = (self.extents[axis], self.strides[axis]);
-                kept += 1;
-            }
-        }
+    fn slice<const K: usize>(&self, index: [i64; R], free: Axes) -> Raw<'a, T, K> {
+        assert!(
+            free.count_ones() as usize == K,
+            "an axis that a parallel index owns cannot be `..`"
+        );
+        let (mut extents, mut strides) = ([0; K], [0; K]);
+        for_each_axis!(axis < R => if has(free, axis) {
+            let kept = (free & ((1 << axis) - 1)).count_ones() as usize;
+            (extents[kept], strides[kept]) = (self.extents[axis], self.strides[axis]);
+        });
         let Self { storage, needs_checks, .. } = *self;
-        Raw { pointer: self.first_with(index), extents, strides, storage, needs_checks }
+        Raw { pointer: self.locate(index, free), extents, strides, storage, needs_checks }
     }
-}
-
-#[inline(always)]
-fn fixed<const R: usize>(index: [i64; R]) -> [Option<i64>; R] {
-    let mut fixed = [None; R];
-    for axis in 0..R {
-        fixed[axis] = Some(index[axis]);
-    }
-    fixed
 }
 
 /// Gives a handle its `extents`, `extent`, `len` and `is_empty`.
@@ -180,7 +197,8 @@ impl<'a, T: Element, const R: usize> In<'a, T, R> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn slice<const K: usize>(&self, index: [Option<i64>; R]) -> In<'a, T, K> {
-        In { raw: self.raw.slice(index) }
+        let (index, free) = unpack(index);
+        In { raw: self.raw.slice(index, free) }
     }
 
     /// Puts every element out of range, because the kernel writes this view.
@@ -225,37 +243,44 @@ unsafe impl<T: Element, const R: usize> Portable for In<'_, T, R> {
 /// takes as `&mut Out<T, 1>`.
 pub struct Out<'a, T, const R: usize> {
     raw: Raw<'a, T, R>,
+    pinned: Axes,
     /// The iteration's own coordinate on each pinned axis.
-    pins: [Option<i64>; R],
+    pins: [i64; R],
 }
 
 impl<'a, T: Element, const R: usize> Out<'a, T, R> {
     /// # Safety
     /// Nothing else may reach the elements that have these coordinates while the handle lives.
     #[inline(always)]
-    pub(crate) unsafe fn new(raw: Raw<'a, T, R>, pins: [Option<i64>; R]) -> Self {
-        Self { raw, pins }
+    pub(crate) unsafe fn new(raw: Raw<'a, T, R>, pinned: Axes, pins: [i64; R]) -> Self {
+        Self { raw, pinned, pins }
     }
 
     /// What the body wrote on a pinned axis is not trusted: this is what rules out races.
     #[inline(always)]
-    fn confine(&self, mut index: [Option<i64>; R]) -> [Option<i64>; R] {
-        for (at, pin) in index.iter_mut().zip(&self.pins) {
-            *at = pin.or(*at);
-        }
+    fn confine(&self, mut index: [i64; R]) -> [i64; R] {
+        for_each_axis!(axis < R => if has(self.pinned, axis) {
+            index[axis] = self.pins[axis];
+        });
         index
+    }
+
+    #[inline(always)]
+    fn own_slice<const K: usize>(&self, index: [Option<i64>; R]) -> Raw<'a, T, K> {
+        let (index, free) = unpack(index);
+        self.raw.slice(self.confine(index), free & !self.pinned)
     }
 
     #[doc(hidden)]
     #[inline(always)]
     pub fn slice<const K: usize>(&self, index: [Option<i64>; R]) -> In<'_, T, K> {
-        In { raw: self.raw.slice(self.confine(index)) }
+        In { raw: self.own_slice(index) }
     }
 
     #[doc(hidden)]
     #[inline(always)]
     pub fn slice_mut<const K: usize>(&mut self, index: [Option<i64>; R]) -> Out<'_, T, K> {
-        Out { raw: self.raw.slice(self.confine(index)), pins: [None; K] }
+        Out { raw: self.own_slice(index), pinned: 0, pins: [0; K] }
     }
 }
 
@@ -265,7 +290,7 @@ impl<T: Element, const R: usize, I: ViewIndex<R>> Index<At<I>> for Out<'_, T, R>
     #[inline(always)]
     fn index(&self, At(index): At<I>) -> &T {
         // SAFETY: the element is in range, and this handle owns it.
-        unsafe { &*self.raw.first_with(self.confine(fixed(index.coordinates()))) }
+        unsafe { &*self.raw.element(self.confine(index.coordinates())) }
     }
 }
 
@@ -273,6 +298,6 @@ impl<T: Element, const R: usize, I: ViewIndex<R>> IndexMut<At<I>> for Out<'_, T,
     #[inline(always)]
     fn index_mut(&mut self, At(index): At<I>) -> &mut T {
         // SAFETY: the element is in range, and this handle owns it.
-        unsafe { &mut *self.raw.first_with(self.confine(fixed(index.coordinates()))) }
+        unsafe { &mut *self.raw.element(self.confine(index.coordinates())) }
     }
 }

@@ -4,6 +4,7 @@ pub mod atomic;
 pub mod handles;
 pub mod kernel;
 pub mod macros;
+mod math;
 pub mod number;
 pub mod portable;
 

@@ -89,6 +89,9 @@ pub trait Integer:
 macro_rules! real_methods {
     ($($(#[$doc:meta])* fn $name:ident(self $(, $argument:ident: $ty:ty)*) -> $output:ty;)*) => {
         /// `f32` or `f64`. Its methods give the same bits on the host and on every device.
+        ///
+        /// `exp`, `sin` and their kin are Granum's own, and may differ from `std`'s in the last bits.
+        /// To get a kernel's bits in host code on a plain float, write `Real::exp(x)`.
         pub trait Real: Number + Neg<Output = Self> + LowerExp {
             /// The gap between one and the next greater value.
             const EPSILON: Self;
@@ -121,6 +124,42 @@ macro_rules! real_methods {
             /// `self` to the power `n`, by repeated squaring.
             fn powi(self, n: i32) -> Self {
                 self.portable_powi(n).0
+            }
+            /// `self` to the power `exponent`.
+            fn powf(self, exponent: Self) -> Self {
+                self.portable_powf(exponent).0
+            }
+            /// e to the power `self`.
+            fn exp(self) -> Self {
+                self.portable_exp().0
+            }
+            /// The natural logarithm.
+            fn ln(self) -> Self {
+                self.portable_ln().0
+            }
+            /// The hyperbolic tangent.
+            fn tanh(self) -> Self {
+                self.portable_tanh().0
+            }
+            /// The sine, of radians.
+            fn sin(self) -> Self {
+                self.portable_sin().0
+            }
+            /// The cosine, of radians.
+            fn cos(self) -> Self {
+                self.portable_cos().0
+            }
+            /// The sine and the cosine, at the cost of one.
+            fn sin_cos(self) -> (Self, Self) {
+                self.portable_sin_cos().0
+            }
+            /// The arctangent.
+            fn atan(self) -> Self {
+                self.portable_atan().0
+            }
+            /// The angle of the point `(x, self)`, from −π to π.
+            fn atan2(self, x: Self) -> Self {
+                self.portable_atan2(x).0
             }
         }
 

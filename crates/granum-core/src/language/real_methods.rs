@@ -3,7 +3,7 @@
 use granum_ir::Scalar;
 use granum_ir::syntax::{Intrinsic, Math};
 
-use super::intrinsics;
+use super::{intrinsics, math};
 use crate::{Real, portable};
 
 /// The operations whose result IEEE 754 fixes, so that any device's own will do.
@@ -93,6 +93,43 @@ pub trait RealMethods: Real {
             bits >>= 1;
         }
         if n < 0 { result.recip() } else { result }
+    }
+
+    fn exp(self) -> Self {
+        Self::of(math::exp(self.to_f64()))
+    }
+
+    fn ln(self) -> Self {
+        Self::of(math::ln(self.to_f64()))
+    }
+
+    fn powf(self, exponent: Self) -> Self {
+        Self::of(math::powf(self.to_f64(), exponent.to_f64()))
+    }
+
+    fn tanh(self) -> Self {
+        Self::of(math::tanh(self.to_f64()))
+    }
+
+    fn sin_cos(self) -> (Self, Self) {
+        let (sine, cosine) = math::sin_cos(self.to_f64());
+        (Self::of(sine), Self::of(cosine))
+    }
+
+    fn sin(self) -> Self {
+        self.sin_cos().0
+    }
+
+    fn cos(self) -> Self {
+        self.sin_cos().1
+    }
+
+    fn atan2(self, x: Self) -> Self {
+        Self::of(math::atan2(self.to_f64(), x.to_f64()))
+    }
+
+    fn atan(self) -> Self {
+        self.atan2(Self::ONE)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use granum_ir::status::MAX_ITEMS;
 
 use crate::language::Sealed;
+use crate::view::for_each_axis;
 use crate::{Integer, Portable, Result, invalid};
 
 /// The index of a parallel loop: an integer over a range, or an array of them over a box.
@@ -50,14 +51,14 @@ impl<T: Integer, const N: usize> LoopIndex for [T; N] {
     #[inline(always)]
     fn words(self) -> [u64; N] {
         let mut words = [0; N];
-        words.iter_mut().zip(&self).for_each(|(word, at)| *word = at.to_word());
+        for_each_axis!(axis < N => words[axis] = self[axis].to_word());
         words
     }
 
     #[inline(always)]
     fn from_words(words: [u64; N]) -> Self {
         let mut index = [T::ZERO; N];
-        index.iter_mut().zip(&words).for_each(|(at, &word)| *at = T::from_word(word));
+        for_each_axis!(axis < N => index[axis] = T::from_word(words[axis]));
         index
     }
 }
@@ -158,8 +159,8 @@ impl<I: LoopIndex> Domain<I> {
 
     #[inline(always)]
     fn words_at(&self, mut steps: I::Words) -> I::Words {
-        let pairs = steps.as_mut().iter_mut().zip(self.first.as_ref());
-        pairs.for_each(|(step, &first)| *step = first.wrapping_add(*step));
+        let (words, first) = (steps.as_mut(), self.first.as_ref());
+        for_each_axis!(axis < I::RANK => words[axis] = words[axis].wrapping_add(first[axis]));
         steps
     }
 

@@ -5,6 +5,22 @@ use crate::Integer;
 /// The most axes in a view or a box.
 pub(crate) const MAX_RANK: usize = 8;
 
+/// A loop over `0..$rank` that is unrolled in the source. The compiler gives up on some loops of
+/// known length, and then keeps a kernel's handles and indices in memory.
+macro_rules! for_each_axis {
+    ($axis:ident < $rank:expr => $body:expr) => {
+        $crate::view::for_each_axis!(@ $axis $rank, $body, 0 1 2 3 4 5 6 7)
+    };
+    (@ $axis:ident $rank:expr, $body:expr, $($each:literal)*) => {{
+        const { assert!($rank <= $crate::view::MAX_RANK, "a view or a box has at most eight axes") };
+        $(if const { $each < $rank } {
+            let $axis: usize = $each;
+            $body;
+        })*
+    }};
+}
+pub(crate) use for_each_axis;
+
 /// The order of a new view's elements in memory. It affects speed, and never a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -57,7 +73,7 @@ impl<I: Integer, const R: usize> ViewIndex<R> for [I; R] {
     #[inline(always)]
     fn coordinates(self) -> [i64; R] {
         let mut coordinates = [0; R];
-        coordinates.iter_mut().zip(&self).for_each(|(to, from)| *to = from.to_word() as i64);
+        for_each_axis!(axis < R => coordinates[axis] = self[axis].to_word() as i64);
         coordinates
     }
 }

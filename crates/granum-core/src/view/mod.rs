@@ -13,8 +13,8 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 pub use copy::deep_copy;
-pub(crate) use layout::MAX_RANK;
 pub use layout::{Layout, ViewIndex};
+pub(crate) use layout::{MAX_RANK, for_each_axis};
 pub use slicing::Slices;
 pub(crate) use storage::Storage;
 pub use storage::{DeviceMemory, Host, Memory, Space};
