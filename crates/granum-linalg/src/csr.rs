@@ -22,10 +22,18 @@ pub struct Csr<T: Real> {
 
 #[portable]
 impl<T: Real> CsrIn<'_, T> {
+    /// Where a row's entries start and end.
+    pub(crate) fn span(&self, row: usize) -> (usize, usize) {
+        // The limit never binds, but it lets the compiler drop two bounds checks for each entry.
+        let limit = self.columns.len().min(self.values.len());
+        (self.offsets[row] as usize, limit.min(self.offsets[row + 1] as usize))
+    }
+
     /// A row times `x`, summed from left to right.
     pub(crate) fn row_dot(&self, row: usize, x: In<T, 1>) -> T {
+        let (start, end) = self.span(row);
         let mut sum = T::ZERO;
-        for k in self.offsets[row] as usize..self.offsets[row + 1] as usize {
+        for k in start..end {
             sum += self.values[k] * x[self.columns[k]];
         }
         sum
@@ -33,8 +41,7 @@ impl<T: Real> CsrIn<'_, T> {
 
     /// The value at a position, or zero if none is stored.
     pub(crate) fn value_at(&self, row: usize, column: usize) -> T {
-        let end = self.offsets[row + 1] as usize;
-        let mut first = self.offsets[row] as usize;
+        let (mut first, end) = self.span(row);
         let mut candidates = end - first;
         while candidates > 1 {
             let half = candidates / 2;

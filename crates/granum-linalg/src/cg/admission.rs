@@ -12,8 +12,25 @@ const ROUNDING_ALLOWED: f64 = 64.0;
 
 #[portable]
 impl<T: Real> CsrIn<'_, T> {
-    /// Whether `value`, at `(row, column)`, is finite and equals its mirror image within `slack`.
-    fn is_admissible(&self, row: usize, column: usize, value: T, slack: T) -> bool {
+    /// Over all rows this sums to the number of entries exactly if the matrix is finite and
+    /// symmetric. An upper entry counts for its mirror image too, which halves the searches.
+    fn matched(&self, row: usize) -> usize {
+        let (start, end) = self.span(row);
+        let mut matched = 0;
+        for k in start..end {
+            let (column, value) = (self.columns[k] as usize, self.values[k]);
+            if value == T::ZERO || (column == row && value.is_finite()) {
+                matched += 1;
+            } else if column > row && value.is_finite() && value == self.value_at(column, row) {
+                matched += 2;
+            }
+        }
+        matched
+    }
+
+    /// Whether entry `k`, in `row`, is finite and equals its mirror image within `slack`.
+    fn is_admissible(&self, row: usize, k: usize, slack: T) -> bool {
+        let (column, value) = (self.columns[k] as usize, self.values[k]);
         let mirror = self.value_at(column, row);
         if !value.is_finite() || value == mirror {
             return value.is_finite();
@@ -29,6 +46,9 @@ pub(super) fn check<T: Real>(dev: &Device, a: &Csr<T>) -> Result<()> {
     let [rows, cols] = a.shape();
     if rows != cols {
         return Err(invalid!("CG needs a square matrix, but this one is {rows} x {cols}"));
+    }
+    if is_exactly_symmetric(dev, a)? {
+        return Ok(());
     }
     let Some([row, column]) = first_offender(dev, a)? else { return Ok(()) };
     let (i, j) = (row + 1, column + 1);
@@ -46,9 +66,14 @@ pub(super) fn check<T: Real>(dev: &Device, a: &Csr<T>) -> Result<()> {
     })
 }
 
+fn is_exactly_symmetric<T: Real>(dev: &Device, a: &Csr<T>) -> Result<bool> {
+    let [n, _] = a.shape();
+    let matched = dev.parallel_reduce("match mirrors", 0..n, Sum, kernel!(|row| a.matched(row)))?;
+    Ok(matched == a.nnz())
+}
+
 fn first_offender<T: Real>(dev: &Device, a: &Csr<T>) -> Result<Option<[usize; 2]>> {
     let [n, _] = a.shape();
-    let (offsets, columns, values) = (a.offsets(), a.columns(), a.values());
     let slack = T::of(ROUNDING_ALLOWED) * T::EPSILON;
     let none = n * n;
     let first = dev.parallel_reduce(
@@ -56,10 +81,10 @@ fn first_offender<T: Real>(dev: &Device, a: &Csr<T>) -> Result<Option<[usize; 2]
         0..n,
         Min,
         kernel!(|row| {
-            for k in offsets[row]..offsets[row + 1] {
-                let column = columns[k] as usize;
-                if !a.is_admissible(row, column, values[k], slack) {
-                    return row * n + column;
+            let (start, end) = a.span(row);
+            for k in start..end {
+                if !a.is_admissible(row, k, slack) {
+                    return row * n + a.columns[k] as usize;
                 }
             }
             none
