@@ -19,7 +19,7 @@ const STEPS: [(&str, Step); 10] = [
     ("clippy", clippy),
     ("tests", |_| cargo("test --workspace --tests --no-fail-fast -- --quiet").run()),
     ("doc-tests", |_| cargo("test --workspace --doc --no-fail-fast -- --quiet").run()),
-    ("rustdoc", |_| cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-Dwarnings").run()),
+    ("rustdoc", rustdoc),
     ("drivers", drivers),
     ("conformance", conformance),
     ("surface", surface),
@@ -113,6 +113,10 @@ fn clippy(_: &mut Checks) -> Result<()> {
     cargo("clippy --workspace --all-targets -- -D warnings").run()?;
     // `--all-targets` leaves out those that are declared `test = false`.
     cargo("clippy --workspace --test * -- -D warnings").run()
+}
+
+fn rustdoc(_: &mut Checks) -> Result<()> {
+    cargo("doc --workspace --no-deps --keep-going").env("RUSTDOCFLAGS", "-Dwarnings").run()
 }
 
 fn drivers(checks: &mut Checks) -> Result<()> {
