@@ -15,7 +15,7 @@ mod launch;
 mod reducers;
 mod view;
 
-pub use device::{Device, DeviceOptions, DeviceReport};
+pub use device::{Device, DeviceOptions, DeviceReport, args};
 pub use granum_backend::{Error, ErrorKind, Result};
 pub use language::atomic::{Atomic, AtomicIn, AtomicNumber};
 pub use language::conversions::Views;
@@ -25,7 +25,10 @@ pub use language::macros::{Element, Portable, Views, kernel, portable};
 pub use language::number::{Integer, Number, Real};
 pub use language::portable::{Element, Portable};
 pub use launch::policy::{LoopIndex, Policy};
-pub use reducers::{Max, MaxLoc, Min, MinLoc, Prod, Reducer, Sum};
+pub use reducers::{
+    All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, Max, MaxLoc, Min, MinLoc, Prod,
+    Reducer, Sum,
+};
 pub use view::{
     AtomicView, DeviceMemory, Host, Layout, Memory, Slices, Space, SubView, SubViewMut, View,
     ViewIndex, ViewRef, deep_copy,

@@ -1,11 +1,10 @@
 //! The ways in which a reduction can combine the values of its iterations.
 
-use crate::language::Sealed;
-use crate::{Element, Number, portable};
+use crate::{Element, Integer, Number, portable};
 
 /// The part of a reducer that runs on the device.
 #[portable]
-pub trait Combine<V>: Sealed {
+pub trait Combine<V> {
     type Partial: Element;
 
     fn identity() -> Self::Partial;
@@ -30,36 +29,111 @@ pub trait Reducer<V, I>: Combine<V> {
     fn finish(total: Self::Partial, index_at: &impl Fn(u64) -> I) -> Self::Output;
 }
 
+/// A reducer of your own. The result has the same bits everywhere, as with the built-in ones.
+///
+/// `join` must be associative and commutative up to rounding, and joining a value with `identity`
+/// must give that value exactly. Neither may be able to panic.
+///
+/// ```
+/// # use granum_core as granum;
+/// use granum::CustomReducer;
+/// use granum::prelude::*;
+///
+/// struct Mean;
+///
+/// #[portable]
+/// impl CustomReducer for Mean {
+///     type Value = (f64, u64);
+///     type Output = f64;
+///
+///     fn identity() -> (f64, u64) {
+///         (0.0, 0)
+///     }
+///
+///     fn join(left: (f64, u64), right: (f64, u64)) -> (f64, u64) {
+///         (left.0 + right.0, left.1 + right.1)
+///     }
+///
+///     fn finish((sum, count): (f64, u64)) -> f64 {
+///         sum / count as f64
+///     }
+/// }
+///
+/// # fn main() -> granum::Result<()> {
+/// let dev = Device::new("threads")?;
+/// assert_eq!(dev.parallel_reduce("mean", 0..10, Mean, kernel!(|i| (i as f64, 1)))?, 4.5);
+/// # Ok(()) }
+/// ```
+#[portable]
+pub trait CustomReducer {
+    /// What an iteration returns, of at most 128 bytes.
+    type Value: Element;
+    /// What the reduction returns.
+    type Output;
+
+    /// The total of no values.
+    fn identity() -> Self::Value;
+    /// The total of two.
+    fn join(left: Self::Value, right: Self::Value) -> Self::Value;
+    /// The last step, which runs once.
+    fn finish(total: Self::Value) -> Self::Output;
+}
+
+#[portable]
+impl<R: CustomReducer> Combine<R::Value> for R {
+    type Partial = R::Value;
+
+    fn identity() -> R::Value {
+        <R as CustomReducer>::identity()
+    }
+
+    fn lift(value: R::Value, _: u64) -> R::Value {
+        value
+    }
+
+    fn join(left: R::Value, right: R::Value) -> R::Value {
+        <R as CustomReducer>::join(left, right)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: CustomReducer, I> Reducer<R::Value, I> for R {
+    type Output = R::Output;
+
+    fn finish(total: R::Value, _: &impl Fn(u64) -> I) -> R::Output {
+        <R as CustomReducer>::finish(total)
+    }
+}
+
 macro_rules! plain {
-    ($($(#[$doc:meta])* $name:ident $identity:ident $join:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $(<$generic:ident: $bound:ident>)? of $value:ty = $identity:expr,
+        |$left:ident, $right:ident| $join:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
 
-        impl Sealed for $name {}
-
         #[portable]
-        impl<T: Number> Combine<T> for $name {
-            type Partial = T;
+        impl<$($generic: $bound)?> Combine<$value> for $name {
+            type Partial = $value;
 
-            fn identity() -> T {
-                T::$identity
+            fn identity() -> $value {
+                $identity
             }
 
-            fn lift(value: T, _: u64) -> T {
+            fn lift(value: $value, _: u64) -> $value {
                 value
             }
 
-            fn join(left: T, right: T) -> T {
-                left.$join(right)
+            fn join($left: $value, $right: $value) -> $value {
+                $join
             }
         }
 
         #[diagnostic::do_not_recommend]
-        impl<T: Number, I> Reducer<T, I> for $name {
-            type Output = T;
+        impl<I, $($generic: $bound)?> Reducer<$value, I> for $name {
+            type Output = $value;
 
-            fn finish(total: T, _: &impl Fn(u64) -> I) -> T {
+            fn finish(total: $value, _: &impl Fn(u64) -> I) -> $value {
                 total
             }
         }
@@ -68,13 +142,23 @@ macro_rules! plain {
 
 plain! {
     /// The sum, which is zero of nothing. Integers wrap.
-    Sum ZERO wrapping_add;
+    Sum<T: Number> of T = T::ZERO, |a, b| a.wrapping_add(b);
     /// The product, which is one of nothing. Integers wrap.
-    Prod ONE wrapping_mul;
+    Prod<T: Number> of T = T::ONE, |a, b| a.wrapping_mul(b);
     /// The least value, ignoring NaN. Of nothing it is infinity, or the greatest integer.
-    Min HIGHEST min;
+    Min<T: Number> of T = T::HIGHEST, |a, b| a.min(b);
     /// The greatest value, ignoring NaN. Of nothing it is minus infinity, or the least integer.
-    Max LOWEST max;
+    Max<T: Number> of T = T::LOWEST, |a, b| a.max(b);
+    /// The bits that every value has. Of nothing it is all ones.
+    BitwiseAnd<T: Integer> of T = !T::ZERO, |a, b| a & b;
+    /// The bits that any value has.
+    BitwiseOr<T: Integer> of T = T::ZERO, |a, b| a | b;
+    /// The bits that an odd number of values have.
+    BitwiseXor<T: Integer> of T = T::ZERO, |a, b| a ^ b;
+    /// Whether every iteration returns `true`. All of them run.
+    All of bool = true, |a, b| a & b;
+    /// Whether any iteration returns `true`. All of them run.
+    Any of bool = false, |a, b| a | b;
 }
 
 /// The position of no item. It loses every tie.
@@ -88,8 +172,6 @@ macro_rules! located {
         /// the result is `None`.
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
-
-        impl Sealed for $name {}
 
         #[portable]
         impl<T: Number> Combine<T> for $name {
@@ -129,8 +211,6 @@ located! {
 
 macro_rules! tuples {
     ($(($($reducer:ident $value:ident $at:tt)*))*) => {$(
-        impl<$($reducer: Sealed),*> Sealed for ($($reducer,)*) {}
-
         #[portable]
         impl<$($reducer: Combine<$value>, $value),*> Combine<($($value,)*)> for ($($reducer,)*) {
             type Partial = ($($reducer::Partial,)*);

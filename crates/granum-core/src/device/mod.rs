@@ -3,6 +3,7 @@
 mod accelerator;
 mod grid;
 mod select;
+mod settings;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use granum_backend::{Pool, Queue};
 
 pub(crate) use accelerator::Accelerator;
 pub use select::{DeviceOptions, DeviceReport};
+pub use settings::args;
 
 use crate::{Layout, Result};
 
@@ -42,7 +44,8 @@ impl Device {
     }
 
     /// Opens the device that `GRANUM_DEVICE` names, with `GRANUM_THREADS` threads. If no name is
-    /// set, it takes a GPU if there is one, and `threads` otherwise.
+    /// set, it takes a GPU if there is one, and `threads` otherwise. It also follows Kokkos'
+    /// start-up variables and flags; see [`args`].
     ///
     /// # Errors
     /// A variable is malformed, or the named device is missing.

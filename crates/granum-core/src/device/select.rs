@@ -2,10 +2,8 @@
 
 use granum_backend::{Pool, Queue, QueueInfo, cuda, opencl};
 
+use super::settings::Settings;
 use crate::{Device, Error, ErrorKind, Result, invalid};
-
-const DEVICE_VARIABLE: &str = "GRANUM_DEVICE";
-const THREADS_VARIABLE: &str = "GRANUM_THREADS";
 
 struct Backend {
     name: &'static str,
@@ -39,12 +37,6 @@ pub struct DeviceReport {
     pub detail: String,
 }
 
-/// An empty variable counts as unset.
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
-}
-
 impl DeviceOptions {
     /// Takes the place of `GRANUM_DEVICE`.
     pub fn name(self, name: impl Into<String>) -> Self {
@@ -62,21 +54,36 @@ impl DeviceOptions {
     /// # Errors
     /// A choice or a variable is malformed, or the named device is missing.
     pub fn open(self) -> Result<Device> {
-        match (&self.name, variable(DEVICE_VARIABLE)) {
-            (Some(name), _) => self.open_named(name),
-            (None, Some(name)) => {
-                self.open_named(&name).map_err(|error| error.context(DEVICE_VARIABLE))
+        let settings = Settings::of_process();
+        match (&self.name, settings.first(&["GRANUM_DEVICE"])) {
+            (Some(name), _) => self.open_named(name, &settings),
+            (None, Some(set)) => {
+                self.open_named(set.value, &settings).map_err(|error| error.context(set.name))
             }
-            (None, None) => first_gpu().map_or_else(|| self.open_named("threads"), Ok),
+            (None, None) => {
+                open_gpu(&settings)?.map_or_else(|| self.open_named("threads", &settings), Ok)
+            }
         }
     }
 
-    fn open_named(&self, name: &str) -> Result<Device> {
-        let (family, index) = name.split_once(':').unwrap_or((name, "0"));
-        match (name, BACKENDS.iter().find(|backend| backend.name == family), index.parse()) {
+    fn open_named(&self, name: &str, settings: &Settings) -> Result<Device> {
+        let (family, index) =
+            name.split_once(':').map_or((name, None), |(family, n)| (family, Some(n.parse())));
+        match (name, BACKENDS.iter().find(|backend| backend.name == family), index) {
             ("serial", ..) => Device::on_host(name, 1),
-            ("threads", ..) => Device::on_host(name, self.thread_count()?),
-            (_, Some(backend), Ok(index)) => Device::from_queue((backend.open)(index)?),
+            ("threads", ..) => {
+                let threads =
+                    if self.threads.is_some() { self.threads } else { settings.threads()? };
+                Device::on_host(name, threads.unwrap_or_else(Pool::default_threads))
+            }
+            (_, Some(backend), Some(Ok(index))) => backend.open_device(index),
+            (_, Some(backend), None) => {
+                // Ranks share out the GPUs, if there are any, and leave CPU drivers alone.
+                let devices = (backend.devices)()?;
+                let count =
+                    Some(count_gpus(&devices)).filter(|&gpus| gpus > 0).unwrap_or(devices.len());
+                backend.open_device(settings.device_index(count)?)
+            }
             _ if family == "hip" => Err(Error::new(
                 ErrorKind::Unavailable,
                 "Granum has no HIP back end; install ROCm's OpenCL runtime, and use `opencl`",
@@ -86,38 +93,36 @@ impl DeviceOptions {
             ))),
         }
     }
+}
 
-    fn thread_count(&self) -> Result<usize> {
-        match (self.threads, variable(THREADS_VARIABLE)) {
-            (Some(threads), _) => Ok(threads),
-            (None, Some(text)) => {
-                text.parse().ok().filter(|&threads| threads > 0).ok_or_else(|| {
-                    invalid(format!(
-                        "{THREADS_VARIABLE} is `{text}`, and must be a whole number from 1 up"
-                    ))
-                })
-            }
-            (None, None) => Ok(Pool::default_threads()),
-        }
+impl Backend {
+    fn open_device(&self, index: usize) -> Result<Device> {
+        Device::from_queue((self.open)(index)?)
     }
 }
 
-/// The first GPU that opens. If there are GPUs and none does, the user hears why.
-fn first_gpu() -> Option<Device> {
+/// A back end numbers its GPUs first.
+fn count_gpus(devices: &[QueueInfo]) -> usize {
+    devices.iter().filter(|info| info.is_gpu).count()
+}
+
+/// This process's GPU, on the first back end where it opens. If there are GPUs and none does, the
+/// user hears why.
+fn open_gpu(settings: &Settings) -> Result<Option<Device>> {
     let mut refusal = None;
     for backend in &BACKENDS {
-        let devices = (backend.devices)().unwrap_or_default();
-        for (index, info) in devices.iter().enumerate().filter(|(_, info)| info.is_gpu) {
-            match (backend.open)(index).and_then(Device::from_queue) {
-                Ok(device) => return Some(device),
-                Err(error) => _ = refusal.get_or_insert(error.context(&info.name)),
+        let gpus = (backend.devices)().map_or(0, |devices| count_gpus(&devices));
+        if gpus > 0 {
+            match backend.open_device(settings.device_index(gpus)?) {
+                Ok(device) => return Ok(Some(device)),
+                Err(error) => _ = refusal.get_or_insert(error),
             }
         }
     }
     if let Some(error) = refusal {
-        eprintln!("granum: using `threads`, because a GPU cannot be used: {error}");
+        eprintln!("granum: using `threads`, because the GPU cannot be used: {error}");
     }
-    None
+    Ok(None)
 }
 
 pub(super) fn describe_host(threads: usize) -> String {

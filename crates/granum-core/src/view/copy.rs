@@ -200,17 +200,3 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         SubViewMut(self.0.retyped(), std::marker::PhantomData)
     }
 }
-
-impl<T, const R: usize, M> super::Header<T, R, M> {
-    fn retyped<N>(&self) -> super::Header<T, R, N> {
-        let Self { storage, pointer, extents, strides, .. } = self;
-        let memory = std::marker::PhantomData;
-        super::Header {
-            storage: storage.clone(),
-            pointer: *pointer,
-            extents: *extents,
-            strides: *strides,
-            memory,
-        }
-    }
-}

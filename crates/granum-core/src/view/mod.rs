@@ -37,6 +37,14 @@ struct Header<T, const R: usize, M> {
     memory: PhantomData<M>,
 }
 
+impl<T, const R: usize, M> Header<T, R, M> {
+    /// The same elements under another memory's name.
+    fn retyped<N>(&self) -> Header<T, R, N> {
+        let Self { pointer, extents, strides, .. } = *self;
+        Header { storage: self.storage.clone(), pointer, extents, strides, memory: PhantomData }
+    }
+}
+
 // SAFETY: it owns or borrows elements, which are `Send` and `Sync`, as a `Vec` or a slice does.
 unsafe impl<T: Element, const R: usize, M: Memory> Send for Header<T, R, M> {}
 // SAFETY: as above.

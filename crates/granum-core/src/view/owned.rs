@@ -95,6 +95,20 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         Ok(moved)
     }
 
+    /// Changes the extents. Elements whose index is in both shapes stay, and new ones are zero. The
+    /// label stays too, and the layout becomes the default.
+    ///
+    /// # Errors
+    /// There is not enough memory for both shapes at once. The view is then unchanged.
+    #[track_caller]
+    pub fn resize(&mut self, extents: [usize; R]) -> Result<()> {
+        let mut resized = View::zeros(&self.storage().device, self.label(), extents)?;
+        let common = std::array::from_fn(|axis| extents[axis].min(self.extent(axis)));
+        deep_copy(&mut resized.corner_mut(common), &self.corner_mut(common))?;
+        self.0 = resized.0.retyped();
+        Ok(())
+    }
+
     /// The caller upholds the invariants of [`Header`].
     pub(super) fn over(
         storage: Storage,

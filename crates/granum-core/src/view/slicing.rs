@@ -165,6 +165,11 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         (SubViewMut(self.cut(before), PhantomData), SubViewMut(self.cut(after), PhantomData))
     }
 
+    /// The first `extents` elements along each axis.
+    pub(super) fn corner_mut(&mut self, extents: [usize; R]) -> SubViewMut<'_, T, R, M> {
+        SubViewMut(self.cut(extents.map(|extent| Cut::Between(0, Some(extent)))), PhantomData)
+    }
+
     #[track_caller]
     fn cut<const K: usize>(&self, cuts: [Cut; R]) -> Header<T, K, M> {
         let (mut extents, mut strides, mut kept, mut offset) = ([0; K], [0; K], 0, 0);
