@@ -35,7 +35,7 @@ pub trait Reducer<V, I>: Combine<V> {
 /// must give that value exactly. Neither may be able to panic.
 ///
 /// ```
-/// # use granum_core as granum;
+/// # extern crate granum_core as granum;
 /// use granum::CustomReducer;
 /// use granum::prelude::*;
 ///

@@ -15,7 +15,7 @@ pub use granum_macros::Portable;
 /// field is an error at launch, on every device.
 ///
 /// ```
-/// # use granum_core as granum;
+/// # extern crate granum_core as granum;
 /// use granum::prelude::*;
 ///
 /// #[derive(Views)]
@@ -49,7 +49,7 @@ pub use granum_macros::Views;
 /// stand on one same axis in every access, with one same offset that is fixed for the launch.
 ///
 /// ```
-/// # use granum_core as granum;
+/// # extern crate granum_core as granum;
 /// use granum::prelude::*;
 ///
 /// # fn main() -> granum::Result<()> {
@@ -67,7 +67,7 @@ pub use granum_macros::kernel;
 /// hands it: `&mut u[i]`, or `&mut u[[.., i]]` as an [`Out`](crate::Out).
 ///
 /// ```
-/// # use granum_core as granum;
+/// # extern crate granum_core as granum;
 /// use granum::prelude::*;
 ///
 /// #[portable]
