@@ -4,15 +4,17 @@ pub use granum_ir::{EnumVariant, Field, Type, syntax};
 
 pub use crate::language::arguments::{Arguments, Assumed};
 pub use crate::language::builtins::{fail, items, swap};
-pub use crate::language::conversions::{Handles, Probe, ViewsField, write};
+pub use crate::language::conversions::{Handles, ViewsField, write};
 pub use crate::language::handles::{At, coordinate};
 pub use crate::language::kernel::{kernel, kernel_parts};
 pub use crate::language::operators::{
     AssignTwin, BinaryTwin, EqualityTwin, Fieldless, Operator, UnaryTwin, equality_of_variants, op,
     operator_of,
 };
+pub use crate::language::portable::{Held, PortableTypeCannotImplementDeref};
 pub use crate::language::probe::{
-    Call, Describe, Slot, callee_in, constant_in, helper, helper_parts, never, result_of, type_in,
+    Call, Describe, HostFunction, PortableMethod, Slot, callee_in, constant_in, helper,
+    helper_parts, never, result_of, type_in,
 };
 
 /// The twins of the methods of `std`.
@@ -27,6 +29,6 @@ pub mod methods {
 /// The methods that turn a captured place into a handle.
 pub mod conversions {
     pub use crate::language::conversions::{
-        AsHandles as _, AsShared as _, AsValue as _, Reborrow as _,
+        AsHandles as _, AsRefusal as _, AsShared as _, AsValue as _, Place as _,
     };
 }

@@ -6,8 +6,8 @@ use granum_ir::fault;
 use granum_ir::syntax::Intrinsic;
 
 use super::handles::At;
-use super::probe::{Describe, intrinsic};
-use crate::portable;
+use super::probe::{Describe, intrinsic, never};
+use crate::{Atomic, AtomicView, ViewRef, portable};
 
 /// Ends the iteration. The launch turns this into a panic that names the kernel.
 #[cold]
@@ -43,6 +43,41 @@ impl<T, const N: usize> IndexMut<At<usize>> for [T; N] {
     #[inline(always)]
     fn index_mut(&mut self, At(index): At<usize>) -> &mut T {
         self.get_mut(index).unwrap_or_else(|| outside_array(index, N))
+    }
+}
+
+/// Nothing implements it. The impls below ask for it, to say why the host cannot index.
+#[diagnostic::on_unimplemented(
+    message = "the elements of a device view can be reached only inside a kernel",
+    label = "this runs on the host",
+    note = "copy them to the host first, with `to_vec()`, `move_to(&Host)` or `deep_copy`",
+    note = "a `#[portable]` function takes a view as `In`, `&mut Out` or `AtomicIn`",
+    note = "the offset of a written view, as `k` in `y[i + k]`, is computed on the host"
+)]
+pub trait HostIndex {}
+
+#[doc(hidden)]
+impl<T, const R: usize, I: HostIndex> Index<I> for ViewRef<T, R> {
+    type Output = T;
+
+    fn index(&self, _: I) -> &T {
+        never()
+    }
+}
+
+#[doc(hidden)]
+impl<T, const R: usize, I: HostIndex> IndexMut<I> for ViewRef<T, R> {
+    fn index_mut(&mut self, _: I) -> &mut T {
+        never()
+    }
+}
+
+#[doc(hidden)]
+impl<T, const R: usize, I: HostIndex> Index<I> for AtomicView<'_, T, R> {
+    type Output = Atomic<T>;
+
+    fn index(&self, _: I) -> &Atomic<T> {
+        never()
     }
 }
 

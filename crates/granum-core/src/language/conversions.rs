@@ -11,7 +11,7 @@ pub trait Views {}
 
 /// How [`Views`] are captured.
 pub trait Handles<'a> {
-    type Handle: Portable;
+    type Handle;
 
     /// # Safety
     /// The handle may be used only by a launch, on the device of the views.
@@ -24,15 +24,25 @@ pub trait Handles<'a> {
     note = "if only the host needs this field, mark it `#[views(skip)]`"
 )]
 pub trait ViewsField<'a> {
-    type Handle: Portable;
+    type Handle;
 
     /// # Safety
     /// As for [`Handles::handle`].
     unsafe fn handle(&'a self) -> Self::Handle;
 }
 
+/// Rustc reports the bound of the impl below, and not [`ViewsField`], so it has the same message.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot see a field of type `{Self}`",
+    note = "if only the host needs this field, mark it `#[views(skip)]`"
+)]
+pub trait PlainField: Copy {}
+
 #[diagnostic::do_not_recommend]
-impl<'a, T: Portable> ViewsField<'a> for T {
+impl<T: Portable> PlainField for T {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: PlainField> ViewsField<'a> for T {
     type Handle = T;
 
     unsafe fn handle(&'a self) -> T {
@@ -56,6 +66,7 @@ macro_rules! views {
         views!(@field $element $handle: $view, &$view, &mut $view);
     )*};
     (@field $element:ident $handle:ident: $($field:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<'a, T: $element, const R: usize> ViewsField<'a> for $field {
             type Handle = $handle<'a, T, R>;
 
@@ -96,7 +107,7 @@ references!(&V, &mut V);
 
 /// A captured place. Method resolution tries the by-value conversions first, and falls back on
 /// [`AsValue`], which leaves the type of a plain value open to inference.
-pub struct Probe<'a, T: ?Sized>(pub &'a T);
+pub struct Probe<'a, T: ?Sized>(&'a T);
 
 pub trait AsHandles {
     type Handle;
@@ -134,33 +145,57 @@ impl<'a, T: Portable> AsShared for Probe<'a, &mut T> {
     }
 }
 
-pub trait AsValue<T: ?Sized> {
+pub trait AsValue<T> {
     /// # Safety
     /// None is needed; it matches [`AsHandles::capture`].
-    unsafe fn capture(&self) -> Shared<T>
-    where
-        T: Portable + Sized;
+    unsafe fn capture(&self) -> Shared<T>;
 }
 
-impl<T: ?Sized> AsValue<T> for Probe<'_, T> {
+impl<T: Portable> AsValue<T> for Probe<'_, T> {
     #[inline]
-    unsafe fn capture(&self) -> Shared<T>
-    where
-        T: Portable + Sized,
-    {
+    unsafe fn capture(&self) -> Shared<T> {
         Shared(*self.0)
     }
 }
 
-/// Borrows a place mutably, or reborrows it if it is itself a `&mut`.
-pub trait Reborrow {
+/// Nothing implements it. A place that no conversion fits asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture `{Self}`",
+    label = "a device cannot hold this",
+    note = "put host data into a device view first, with `View::from_vec(&device, ..)` or `view.move_to(&device)`",
+    note = "give your own type `#[derive(Clone, Copy, Portable)]`, or `#[derive(Views)]` if it holds views"
+)]
+pub trait Capturable {}
+
+/// The last resort. `Any` stays open, so that no use of the capture is a further error.
+pub trait AsRefusal<T: ?Sized> {
+    /// # Safety
+    /// None is needed; it matches [`AsHandles::capture`].
+    unsafe fn capture<Any>(&mut self) -> Shared<Any>
+    where
+        T: Capturable,
+    {
+        unreachable!("nothing is `Capturable`")
+    }
+}
+
+impl<T: ?Sized> AsRefusal<T> for Probe<'_, T> {}
+
+/// The first step from a place. As methods, these add no error to that of an unknown name.
+pub trait Place {
+    #[inline]
+    fn portable_probe(&self) -> Probe<'_, Self> {
+        Probe(self)
+    }
+
+    /// Borrows the place mutably, or reborrows it if it is itself a `&mut`.
     #[inline]
     fn portable_reborrow(&mut self) -> &mut Self {
         self
     }
 }
 
-impl<T: ?Sized> Reborrow for T {}
+impl<T: ?Sized> Place for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write to `{Self}`",
@@ -176,6 +211,7 @@ pub trait Writable {
 
 macro_rules! writable {
     ($($view:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Element, const R: usize> Writable for $view {
             type View = ViewRef<T, R>;
 

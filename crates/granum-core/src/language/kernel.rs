@@ -12,7 +12,8 @@ use crate::LoopIndex;
 /// [`kernel!`](crate::kernel) makes one, and a launch uses it up.
 #[diagnostic::on_unimplemented(
     message = "this is not a kernel over `{I}`",
-    note = "wrap the closure in the macro: `kernel!(|i| ..)` over a range, `kernel!(|[i, j]| ..)` over a box"
+    note = "wrap the closure in the macro: `kernel!(|i| ..)` over a range, `kernel!(|[i, j]| ..)` over a box",
+    note = "an index is made of `usize` unless it is annotated, as in `|i: i32|` or `|[i, j]: [i32; 2]|`"
 )]
 pub trait Kernel<I: LoopIndex>: Sealed {
     /// What an iteration returns.
@@ -34,14 +35,14 @@ pub trait Kernel<I: LoopIndex>: Sealed {
 }
 
 /// It is not `Copy`, so that its written views have one owner.
-pub struct Closure<C, I, F> {
+pub struct Closure<C, I, O, F> {
     captures: C,
-    _body: Slot<(I, F)>,
+    _body: Slot<(I, O, F)>,
 }
 
 /// Gives the closure its signature. It is apart from [`kernel`] to keep user code out of `unsafe`.
 #[inline(always)]
-pub fn kernel_parts<C: Capture, I: LoopIndex, O, F>(captures: C, _: F) -> (C, Slot<(I, F)>)
+pub fn kernel_parts<C: Capture, I: LoopIndex, O, F>(captures: C, _: F) -> (C, Slot<(I, O, F)>)
 where
     F: Fn(Call<'_, (C::Handle, I)>) -> Option<O>,
 {
@@ -52,13 +53,14 @@ where
 /// `F` must be a closure whose description means the same as what it runs, and the captures must
 /// be used for no other kernel.
 #[inline(always)]
-pub unsafe fn kernel<C, I, F>((captures, body): (C, Slot<(I, F)>)) -> Closure<C, I, F> {
+pub unsafe fn kernel<C, I, O, F>((captures, body): (C, Slot<(I, O, F)>)) -> Closure<C, I, O, F> {
     Closure { captures, _body: body }
 }
 
-impl<C, I, F> Sealed for Closure<C, I, F> {}
+impl<C, I, O, F> Sealed for Closure<C, I, O, F> {}
 
-impl<C: Capture, I: LoopIndex, O, F> Kernel<I> for Closure<C, I, F>
+#[diagnostic::do_not_recommend]
+impl<C: Capture, I: LoopIndex, O, F> Kernel<I> for Closure<C, I, O, F>
 where
     F: Fn(Call<'_, (C::Handle, I)>) -> Option<O> + Copy,
 {

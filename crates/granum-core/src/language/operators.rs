@@ -44,7 +44,7 @@ unsafe impl<Op, Left: Primitive, Right: Primitive> Operator<Op, Right> for Left 
     }
 }
 
-pub fn operator_of<Op, Left: Operator<Op, Right>, Right>(_: Slot<Left>, _: Slot<Right>) -> Fact {
+pub fn operator_of<Op, Left: Operator<Op, Right>, Right>(_: Slot<(Left, Right)>) -> Fact {
     Fact::Callee(Left::callee)
 }
 

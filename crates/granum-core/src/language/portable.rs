@@ -1,6 +1,7 @@
 //! The types that kernels and views can hold.
 
 use std::mem::offset_of;
+use std::ops::Deref;
 
 use granum_ir::{EnumVariant, Field, Type};
 
@@ -46,6 +47,47 @@ pub unsafe trait Portable: Copy + Send + Sync {
     note = "give your own struct `#[derive(Clone, Copy, Portable, Element)]`"
 )]
 pub unsafe trait Element: Portable + 'static {}
+
+/// [`Portable`] as generated code asks for it: an error names the user's type and lists no impls.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used inside a kernel",
+    label = "a device cannot hold this",
+    note = "a device has `bool`, `f32`, `f64`, integers of up to 64 bits, and tuples, arrays and options of those",
+    note = "give your own type `#[derive(Clone, Copy, Portable)]`, or `#[derive(Views)]` if it holds views"
+)]
+#[allow(missing_docs)]
+pub trait Held {
+    const HELD_WORDS: usize;
+
+    fn held_type() -> Type;
+    fn flatten_held<'a>(&'a self, arguments: &mut Arguments<'a>);
+    fn assume_held(&mut self, assumed: Assumed);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Portable> Held for T {
+    const HELD_WORDS: usize = T::WORDS;
+
+    fn held_type() -> Type {
+        T::ty()
+    }
+
+    #[inline]
+    fn flatten_held<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.flatten(arguments);
+    }
+
+    #[inline(always)]
+    fn assume_held(&mut self, assumed: Assumed) {
+        self.assume(assumed);
+    }
+}
+
+/// The derive implements this, to clash with any `Deref`: rustc would call that behind a `.` or a
+/// `*`, where a device would not.
+pub trait PortableTypeCannotImplementDeref {}
+
+impl<T: Deref + ?Sized> PortableTypeCannotImplementDeref for T {}
 
 // SAFETY: a shared reference stands for its target, which cannot change while it lives.
 unsafe impl<T: Portable> Portable for &T {

@@ -10,7 +10,7 @@ use granum_ir::syntax::{Body, Callee, Description, Fact, Intrinsic};
 
 use super::Sealed;
 use super::arguments::Arguments;
-use crate::Portable;
+use super::portable::Held;
 
 /// A type variable. It is covariant, so a borrow that passes through need not outlive it.
 pub struct Slot<T>(PhantomData<fn() -> T>);
@@ -28,6 +28,10 @@ impl<T> Slot<T> {
 
     pub fn of(_: T) -> Self {
         Self::NEW
+    }
+
+    pub fn and<U>(self, _: Slot<U>) -> Slot<(T, U)> {
+        Slot::NEW
     }
 
     #[inline(always)]
@@ -49,23 +53,51 @@ impl<T> Slot<T> {
     }
 }
 
-pub fn type_in<T: Portable>(_: Slot<T>) -> Fact {
-    Fact::Type(T::ty)
+pub fn type_in<T: Held>(_: Slot<T>) -> Fact {
+    Fact::Type(T::held_type)
 }
 
-pub fn constant_in<F: Fn() -> T + Copy, T: Portable>(_: Slot<F>) -> Fact {
+pub fn constant_in<F: Fn() -> T + Copy, T: Held>(_: Slot<F>) -> Fact {
     Fact::Constant(|| {
         // SAFETY: the closure exists in the body, and all closures of its type are the same.
         let value = unsafe { conjure::<F>() }();
         let mut arguments = Arguments::default();
-        value.flatten(&mut arguments);
-        (T::ty(), arguments.words.to_vec())
+        value.flatten_held(&mut arguments);
+        (T::held_type(), arguments.words.to_vec())
     })
 }
 
 pub fn callee_in<D: Describe>(_: Slot<D>) -> Fact {
     Fact::Callee(D::callee)
 }
+
+/// Nothing implements it. A call of a function that has no twin asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can call a function only if it is `#[portable]`",
+    label = "this one is not",
+    note = "put `#[portable]` on its definition; if it is not yours, call it before the launch and capture the result"
+)]
+pub trait PortableFunction {}
+
+/// What a function's name stands for when it has no twin.
+pub struct HostFunction;
+
+// Without the `for`, the bound would be an error here and not at the call.
+impl HostFunction
+where
+    for<'a> Self: PortableFunction,
+{
+    pub fn portable() {}
+}
+
+/// Nothing implements it. A call of a method that has no twin asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no `#[portable]` method of this name",
+    label = "a kernel cannot call this",
+    note = "if the method is yours, put `#[portable]` on its `impl` block",
+    note = "of `std`, a kernel has common methods of numbers and `Option`, and no iterators: write a `for` loop"
+)]
+pub trait PortableMethod {}
 
 /// Takes apart what a twin returns.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Calls, which go to the callee's twin, and closures.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Member};
@@ -12,26 +12,55 @@ use crate::{at, twin_of};
 const PRIMITIVES: [&str; 13] =
     ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
 
-/// The path of the twin. That of a free function hangs on a struct of the function's own name.
-fn twin_path(function: &ExprPath) -> TokenStream {
-    let mut twin = function.clone();
-    let mut names = function.path.segments.iter().rev().map(|segment| &segment.ident);
-    let (name, owner) = (names.next().expect("a path has a segment"), names.next());
-    let last = twin.path.segments.last_mut().expect("a path has a segment");
+/// The twin of a free function hangs on a struct of the function's own name. Importing the name
+/// hides the stand-in of [`Rewriter::stand_ins`] only if there is such a struct.
+fn free_twin(function: &ExprPath) -> TokenStream {
+    let mut path = function.path.clone();
+    let last = path.segments.last_mut().expect("a path has a segment");
+    let (span, generics) = (last.ident.span(), std::mem::take(&mut last.arguments));
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    if names.next().is_some_and(|name| name == "swap") && names.next().is_some_and(|m| m == "mem") {
+        return quote_spanned!(span=> ::granum::__private::swap::portable #generics);
+    }
+    quote_spanned!(at(span)=> ({ use #path as PortableCallee; PortableCallee::portable #generics }))
+}
+
+fn belongs_to_type(function: &ExprPath) -> bool {
+    let owner = function.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
     let is_type =
         |owner| Name::is_capitalized(owner) || PRIMITIVES.iter().any(|name| owner == name);
-    if function.qself.is_some() || owner.is_some_and(is_type) {
-        last.ident = twin_of(name);
-        return quote!(#twin);
-    }
-    let generics = std::mem::take(&mut last.arguments);
-    if name == "swap" && owner.is_some_and(|owner| owner == "mem") {
-        return quote_spanned!(name.span()=> ::granum::__private::swap::portable #generics);
-    }
-    quote_spanned!(name.span()=> #twin::portable #generics)
+    function.qself.is_some() || owner.is_some_and(is_type)
 }
 
 impl Rewriter {
+    /// Items that a call falls back on when it has no twin. They never compile, but say why.
+    pub(super) fn stand_ins(&self) -> TokenStream {
+        let names = self.methods.iter().map(|name| Ident::new(name, Span::mixed_site()));
+        let methods = (!self.methods.is_empty()).then(|| {
+            quote_spanned! {Span::mixed_site()=>
+                trait KernelCall { #(fn #names(&self) {})* }
+                impl<T: ?::core::marker::Sized + ::granum::__private::PortableMethod> KernelCall for T {}
+            }
+        });
+        quote_spanned!(Span::mixed_site()=> use ::granum::__private::HostFunction as PortableCallee; #methods)
+    }
+
+    fn method_twin(&mut self, name: &Ident) -> Ident {
+        let twin = twin_of(name);
+        self.methods.insert(twin.to_string());
+        twin
+    }
+
+    fn function_twin(&mut self, function: &ExprPath) -> TokenStream {
+        if !belongs_to_type(function) {
+            return free_twin(function);
+        }
+        let mut twin = function.clone();
+        let last = twin.path.segments.last_mut().expect("a path has a segment");
+        last.ident = self.method_twin(&last.ident);
+        quote!(#twin)
+    }
+
     /// Unwraps what a twin returns, and returns it with the number of its callee.
     fn through_twin(&mut self, span: Span, call: TokenStream) -> (TokenStream, usize) {
         let slot = self.slot(span);
@@ -69,7 +98,7 @@ impl Rewriter {
             let fields = call.args.iter().enumerate().map(|(at, value)| (Member::from(at), value));
             return self.construct(span, &function.path, fields.collect(), None);
         }
-        let (twin, (hosts, data)) = (twin_path(function), unzip(self.all(&call.args)?));
+        let (twin, (hosts, data)) = (self.function_twin(function), unzip(self.all(&call.args)?));
         let (host, callee) = self.through_twin(span, quote_spanned!(at(span)=> #twin(#(#hosts),*)));
         Ok(Both { host, data: quote!(E::Call(#callee, &[#(#data),*])) })
     }
@@ -80,7 +109,7 @@ impl Rewriter {
         let usage = if measures { Use::Measure } else { Use::Read };
         let Both { host: receiver, data: receiver_data } = self.expr_for(&call.receiver, usage)?;
         let (hosts, data) = unzip(self.all(&call.args)?);
-        let (span, twin, generics) = (call.span(), twin_of(&call.method), &call.turbofish);
+        let (span, twin, generics) = (call.span(), self.method_twin(&call.method), &call.turbofish);
         let host = quote_spanned!(at(span)=> #receiver.#twin #generics(#(#hosts),*));
         let (host, callee) = self.through_twin(span, host);
         Ok(Both { host, data: quote!(E::Method(#callee, &[#receiver_data, #(#data),*])) })

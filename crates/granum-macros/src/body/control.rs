@@ -115,9 +115,13 @@ impl Rewriter {
         let arms = choice.arms.iter().map(|arm| {
             check_attributes(&arm.attrs)?;
             let mark = self.scope.mark();
+            let (pattern, guard) = match &arm.pat {
+                Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
+                plain => (plain, None),
+            };
             let Both { host: pattern, data: pattern_data } =
-                self.pattern(&arm.pat, Refutable::Yes)?;
-            let guard = arm.guard.as_ref().map(|(_, guard)| self.expr(guard)).transpose()?;
+                self.pattern(pattern, Refutable::Yes)?;
+            let guard = guard.map(|guard| self.expr(guard)).transpose()?;
             let Both { host, data } = self.expr(&arm.body)?;
             self.scope.close(mark);
             let (guard, guard_data) = match guard {

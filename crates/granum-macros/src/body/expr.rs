@@ -98,16 +98,12 @@ impl Rewriter {
             Expr::Cast(cast) if is_literal(&cast.expr) => {
                 Ok(self.constant(span, quote!({ #cast })))
             }
-            Expr::Cast(cast) => {
-                let (Both { host, data }, ty) = (self.expr(&cast.expr)?, &cast.ty);
-                let (host, ty) = self.typed(span, quote_spanned!(at(span)=> (#host) as #ty));
-                Ok(Both { host, data: quote!(E::Cast(&#data, #ty)) })
-            }
+            Expr::Cast(cast) => self.cast(cast),
             Expr::Field(field) => self.field(field, usage),
             Expr::Index(index) => self.index(index, usage),
             Expr::Reference(reference) => self.reference(reference),
             Expr::Assign(assign) => self.assign(assign),
-            Expr::Unary(unary) => self.unary(unary),
+            Expr::Unary(unary) => self.unary(unary, usage),
             Expr::Binary(binary) => self.binary(binary),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
@@ -131,6 +127,16 @@ impl Rewriter {
             Expr::Unsafe(block) => refuse(block.unsafe_token, "a kernel cannot hold `unsafe` code"),
             _ => refuse(expr, "a device cannot run this kind of expression"),
         }
+    }
+
+    fn cast(&mut self, cast: &syn::ExprCast) -> syn::Result<Both> {
+        let (Both { mut host, data }, ty) = (self.expr(&cast.expr)?, &cast.ty);
+        // The slot keeps out pointers. A block may end in a literal, which it would make an `i32`.
+        if !matches!(peel(&cast.expr), Expr::Block(_)) {
+            host = self.typed(cast.expr.span(), host).0;
+        }
+        let (host, ty) = self.typed(ty.span(), quote_spanned!(at(cast.span())=> (#host) as #ty));
+        Ok(Both { host, data: quote!(E::Cast(&#data, #ty)) })
     }
 
     /// On the left of `=`, each item of a tuple or an array is written.

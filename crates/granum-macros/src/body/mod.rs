@@ -9,13 +9,15 @@ mod pattern;
 mod places;
 mod scope;
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Item, Stmt};
 
 pub use expr::member_name;
-pub use pattern::Refutable;
+pub use pattern::{Refutable, refuse_slice};
 pub use scope::{Name, Scope};
 
 use crate::at;
@@ -59,6 +61,8 @@ pub struct Rewriter {
     pub items: Vec<Item>,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
+    /// The names of the twins of all methods that the body calls.
+    methods: BTreeSet<String>,
     /// How many closures of the user's enclose the current expression.
     closure_depth: usize,
 }
@@ -102,13 +106,14 @@ impl Rewriter {
         let Header { name, parameters, borrows_self_mutably, span } = header;
         let (patterns, parameters) = unzip(parameters);
         let (Both { host, data }, slots, facts) = (body, &self.slots, &self.facts);
-        let locals = self.scope.names();
+        let (locals, stand_ins) = (self.scope.names(), self.stand_ins());
         let some = quote_spanned!(at(span)=> ::core::option::Option::Some(#host));
         quote_spanned! {Span::mixed_site()=>
             #[inline(always)]
             |call| {
                 #[allow(unused_imports)]
                 use ::granum::__private::methods::*;
+                #stand_ins
                 #(let #slots = ::granum::__private::Slot::NEW;)*
                 match call {
                     ::granum::__private::Call::Run((#(#patterns,)*)) => #some,

@@ -8,6 +8,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprUnary, Lit, UnOp};
 use super::places::Use;
 use super::{Both, Rewriter, peel, refuse};
 use crate::at;
+use crate::kernel::Place;
 
 /// The operation, the trait that overloads it, and whether it assigns.
 fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
@@ -47,11 +48,11 @@ impl Rewriter {
     fn operator(&mut self, span: Span, overload: &str, left: &Ident, right: &Ident) -> usize {
         let overload = Ident::new(overload, at(span));
         self.fact(quote_spanned! {at(span)=>
-            ::granum::__private::operator_of::<::granum::__private::op::#overload, _, _>(#left, #right)
+            ::granum::__private::operator_of::<::granum::__private::op::#overload, _, _>(#left.and(#right))
         })
     }
 
-    pub(super) fn unary(&mut self, unary: &ExprUnary) -> syn::Result<Both> {
+    pub(super) fn unary(&mut self, unary: &ExprUnary, usage: Use) -> syn::Result<Both> {
         let (op, span) = (unary.op, unary.op.span());
         // `-128i8` is a literal, though `128i8` is none.
         if let (UnOp::Neg(_), Expr::Lit(literal)) = (op, peel(&unary.expr))
@@ -59,7 +60,10 @@ impl Rewriter {
         {
             return self.literal(&Expr::Unary(unary.clone()), &literal.lit, true);
         }
-        let Both { host, data } = self.expr(&unary.expr)?;
+        // Writing through a captured reference is as much a race as writing a captured value.
+        let is_place = matches!(op, UnOp::Deref(_)) && Place::of(&unary.expr).is_some();
+        let usage = if is_place { usage.of_container() } else { Use::Read };
+        let Both { host, data } = self.expr_for(&unary.expr, usage)?;
         let name = match op {
             UnOp::Deref(_) => {
                 return Ok(Both { host: quote!(#op #host), data: quote!(E::Deref(&#data)) });

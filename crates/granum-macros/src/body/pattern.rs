@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, Lit, Pat, RangeLimits};
+use syn::{Expr, Lit, Pat, RangeLimits, Token, Type};
 
 use super::expr::{Number, member_name, number};
 use super::{Both, Name, Rewriter, optional, peel, refuse, unzip};
@@ -26,30 +26,47 @@ fn last_name(path: &syn::Path) -> String {
     path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
 }
 
+fn looks_like_variant(path: &syn::ExprPath) -> bool {
+    let name = last_name(&path.path);
+    path.qself.is_none()
+        && name.starts_with(char::is_uppercase)
+        && name.contains(char::is_lowercase)
+}
+
+/// An array would coerce to a slice, whose length a device does not keep.
+pub fn refuse_slice(ty: &Type) -> syn::Result<()> {
+    match ty {
+        Type::Reference(reference) => refuse_slice(&reference.elem),
+        Type::Slice(_) => {
+            refuse(ty, "a kernel has no slices; take an array `[T; N]`, or a view as `In<T, 1>`")
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Rewriter {
     /// Declares `name`. The `@ _` makes rustc refuse a lower-case constant, which would not bind.
-    pub fn binding(&mut self, name: &Ident, by_ref: bool, mutable: bool) -> Both {
-        self.binding_around(name, by_ref, mutable, None)
+    pub fn binding(&mut self, name: &Ident, mutability: Option<Token![mut]>) -> Both {
+        self.binding_around(name, None, mutability, None)
     }
 
     fn binding_around(
         &mut self,
         name: &Ident,
-        by_ref: bool,
-        mutable: bool,
+        by_ref: Option<Token![ref]>,
+        mutability: Option<Token![mut]>,
         inner: Option<Both>,
     ) -> Both {
-        let (modifiers, binding) = match (by_ref, mutable) {
-            (true, true) => (quote!(ref mut), quote!(RefMut)),
-            (true, false) => (quote!(ref), quote!(Plain)),
-            (false, true) => (quote_spanned!(name.span()=> mut), quote!(Mutable)),
-            (false, false) => (quote!(), quote!(Plain)),
+        let binding = match (by_ref, mutability) {
+            (Some(_), Some(_)) => quote!(RefMut),
+            (None, Some(_)) => quote!(Mutable),
+            (_, None) => quote!(Plain),
         };
         let (local, inner_data) =
             (self.scope.declare(name), optional(inner.as_ref().map(|i| &i.data)));
         let (host, inner) =
             (host_name(name), inner.map_or(quote_spanned!(name.span()=> _), |i| i.host));
-        let host = quote_spanned!(name.span()=> #modifiers #host @ #inner);
+        let host = quote_spanned!(name.span()=> #by_ref #mutability #host @ #inner);
         Both { host, data: quote!(P::Bind(#local, Binding::#binding, #inner_data)) }
     }
 
@@ -65,8 +82,21 @@ impl Rewriter {
             }
             Pat::Ident(name) => {
                 let inner = name.subpat.as_ref().map(|(_, inner)| self.pattern(inner, refutable));
-                let (by_ref, mutable) = (name.by_ref.is_some(), name.mutability.is_some());
-                Ok(self.binding_around(&name.ident, by_ref, mutable, inner.transpose()?))
+                Ok(self.binding_around(
+                    &name.ident,
+                    name.by_ref,
+                    name.mutability,
+                    inner.transpose()?,
+                ))
+            }
+            // As a constant, a generic enum's variant would not know its type. The braces make sure
+            // that it is a variant.
+            Pat::Path(path) if looks_like_variant(path) => {
+                let name = last_name(&path.path);
+                Ok(Both {
+                    host: quote_spanned!(span=> #path {}),
+                    data: quote!(P::Named(#name, &[])),
+                })
             }
             Pat::Path(path) => unchanged(self.constant_pattern(&path.path, pattern)),
             Pat::Lit(literal) => unchanged(literal_pattern(&literal.lit, false)?),
@@ -84,20 +114,24 @@ impl Rewriter {
             Pat::Or(cases) => {
                 let mark = self.scope.mark();
                 let cases = cases.cases.iter().map(|case| self.pattern(case, Refutable::Yes));
-                let (_, data) = unzip(cases.collect::<syn::Result<_>>()?);
+                let (hosts, data) = unzip(cases.collect::<syn::Result<_>>()?);
                 if self.scope.mark() != mark {
                     return refuse(
                         pattern,
                         "in a kernel the cases of `|` cannot bind names; write an arm for each",
                     );
                 }
-                unchanged(quote!(P::Or(&[#(#data),*])))
+                Ok(Both {
+                    host: quote_spanned!(span=> #(#hosts)|*),
+                    data: quote!(P::Or(&[#(#data),*])),
+                })
             }
             Pat::Paren(inner) => {
                 let Both { host, data } = self.pattern(&inner.pat, refutable)?;
                 Ok(Both { host: quote_spanned!(span=> (#host)), data })
             }
             Pat::Type(typed) => {
+                refuse_slice(&typed.ty)?;
                 let (Both { host, data }, ty) = (self.pattern(&typed.pat, refutable)?, &typed.ty);
                 Ok(Both { host: quote!(#host: #ty), data })
             }

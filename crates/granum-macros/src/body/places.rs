@@ -26,7 +26,7 @@ impl Use {
         matches!(self, Self::Assign | Self::Write)
     }
 
-    fn of_container(self) -> Self {
+    pub fn of_container(self) -> Self {
         if self.writes() { Self::Write } else { Self::Read }
     }
 }
@@ -50,9 +50,9 @@ impl Rewriter {
             return Err(syn::Error::new_spanned(
                 expr,
                 format!(
-                    "every iteration would write `{place}`, which is a data race; to combine a value \
-                     from each iteration return it to `parallel_reduce`, and to write a view name \
-                     the iteration's own part, as in `{place}[i]` or `&mut {place}[[.., i]]`"
+                    "every iteration would write `{place}`, which is a data race\n\
+                     to combine a value from each iteration, return it to `parallel_reduce`\n\
+                     to write a view, name the iteration's own part, as in `{place}[i]` or `&mut {place}[[.., i]]`"
                 ),
             ));
         }
@@ -98,8 +98,8 @@ impl Rewriter {
         let kept = axes.iter().filter(|axis| axis.is_none()).count();
         if kept == 0 {
             let (hosts, data) = super::unzip(axes.into_iter().flatten().collect());
-            let host =
-                quote_spanned!(span=> #base[::granum::__private::At([#(#hosts),*] as [i64; _])]);
+            let rank = hosts.len();
+            let host = quote_spanned!(span=> #base[::granum::__private::At::<[i64; #rank]>([#(#hosts),*])]);
             return Ok(Both {
                 host,
                 data: quote!(E::Index(&#base_data, &E::Tuple(&[#(#data),*]))),

@@ -70,6 +70,15 @@ impl Scope {
         self.locals[local].affine.clone()
     }
 
+    /// Whether `ident` is named after a parallel index, but no longer follows from it.
+    pub fn hides_index(&self, ident: &Ident) -> bool {
+        let name = Name::of(ident);
+        let namesakes = self.visible.iter().filter(|(other, _)| *other == name);
+        let mut follow =
+            namesakes.map(|&(_, local)| self.affine(local).is_some_and(|a| a.has_index()));
+        follow.next() == Some(true) && follow.next_back() == Some(false)
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.locals.iter().map(|local| &*local.name).collect()
     }

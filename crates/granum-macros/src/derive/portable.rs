@@ -8,7 +8,7 @@ use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Ident, Member, Type};
 
 use crate::body::member_name;
 
-/// A field, with the path that names the items of its `Portable` impl.
+/// A field, with the path that names the items of its `Held` impl.
 struct Field {
     member: Member,
     portable: TokenStream,
@@ -16,7 +16,7 @@ struct Field {
 
 impl Field {
     fn new(member: Member, ty: &Type) -> Self {
-        Self { member, portable: quote_spanned!(ty.span()=> <#ty as ::granum::Portable>) }
+        Self { member, portable: quote_spanned!(ty.span()=> <#ty as ::granum::__private::Held>) }
     }
 
     fn all(fields: &Fields) -> Vec<Self> {
@@ -25,13 +25,13 @@ impl Field {
 
     fn describe(&self, offset: TokenStream) -> TokenStream {
         let (name, portable) = (member_name(&self.member), &self.portable);
-        quote!(::granum::__private::Field { name: #name, offset: #offset, ty: #portable::ty() })
+        quote!(::granum::__private::Field { name: #name, offset: #offset, ty: #portable::held_type() })
     }
 }
 
 fn words(fields: &[Field]) -> TokenStream {
     let portables = fields.iter().map(|field| &field.portable);
-    quote!(0 #(+ #portables::WORDS)*)
+    quote!(0 #(+ #portables::HELD_WORDS)*)
 }
 
 pub fn portable(input: &DeriveInput) -> syn::Result<TokenStream> {
@@ -55,7 +55,11 @@ pub fn portable(input: &DeriveInput) -> syn::Result<TokenStream> {
 fn implementation(name: &Ident, generics: &Generics, items: TokenStream) -> TokenStream {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     // SAFETY: the type and the words are made of those of the same fields, in the same order.
-    quote!(unsafe impl #parameters ::granum::Portable for #name #arguments #bounds { #items })
+    quote! {
+        unsafe impl #parameters ::granum::Portable for #name #arguments #bounds { #items }
+
+        impl #parameters ::granum::__private::PortableTypeCannotImplementDeref for #name #arguments #bounds {}
+    }
 }
 
 pub(super) fn for_struct(
@@ -80,12 +84,12 @@ pub(super) fn for_struct(
 
         #[inline]
         fn flatten<'granum>(&'granum self, _arguments: &mut ::granum::__private::Arguments<'granum>) {
-            #(#portables::flatten(&self.#members, _arguments);)*
+            #(#portables::flatten_held(&self.#members, _arguments);)*
         }
 
         #[inline(always)]
         fn assume(&mut self, _assumed: ::granum::__private::Assumed) {
-            #(#portables::assume(&mut self.#members, _assumed);)*
+            #(#portables::assume_held(&mut self.#members, _assumed);)*
         }
     };
     implementation(name, generics, items)
@@ -114,7 +118,7 @@ fn for_enum(name: &Ident, generics: &Generics, data: &DataEnum) -> TokenStream {
         let names: Vec<_> = (0..fields.len()).map(|k| format_ident!("field{k}")).collect();
         flattened.push(quote! {
             match self {
-                Self::#ident { #(#members: #names),* } => { #(#portables::flatten(#names, arguments);)* }
+                Self::#ident { #(#members: #names),* } => { #(#portables::flatten_held(#names, arguments);)* }
                 _ => arguments.pad(#words),
             }
         });

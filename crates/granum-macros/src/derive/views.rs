@@ -3,7 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DataStruct, DeriveInput, Field, Fields, Member, Type, parse_quote};
+use syn::{
+    Data, DataStruct, DeriveInput, Field, Fields, Member, Type, parse_quote, parse_quote_spanned,
+};
 
 fn is_skipped(field: &Field) -> syn::Result<bool> {
     let mut options = field.attrs.iter().filter(|attribute| attribute.path().is_ident("views"));
@@ -32,7 +34,10 @@ pub fn views(input: &DeriveInput) -> syn::Result<TokenStream> {
         .iter()
         .map(|Field { ty, .. }| quote_spanned!(ty.span()=> <#ty as ::granum::__private::ViewsField<'views>>))
         .collect();
-    let handles: Vec<Type> = conversions.iter().map(|field| parse_quote!(#field::Handle)).collect();
+    let handles: Vec<Type> = conversions
+        .iter()
+        .map(|field| parse_quote_spanned!(field.span()=> #field::Handle))
+        .collect();
     let declared = fields.iter().zip(&handles).map(|(Field { attrs, vis, ident, .. }, handle)| {
         let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
         quote!(#(#docs)* #vis #ident: #handle)
@@ -49,6 +54,7 @@ pub fn views(input: &DeriveInput) -> syn::Result<TokenStream> {
         format!("What a kernel sees of a [`{name}`]: each view as a handle to read it through.");
     let as_field = [original.clone(), quote!(&#original)].map(|ty| {
         quote! {
+            #[diagnostic::do_not_recommend]
             impl #parameters #private::ViewsField<'views> for #ty #bounds {
                 type Handle = #twin #arguments;
 
@@ -69,6 +75,7 @@ pub fn views(input: &DeriveInput) -> syn::Result<TokenStream> {
 
         impl #parameters ::core::marker::Copy for #twin #arguments #bounds {}
 
+        #[automatically_derived]
         impl #parameters ::core::clone::Clone for #twin #arguments #bounds {
             fn clone(&self) -> Self {
                 *self

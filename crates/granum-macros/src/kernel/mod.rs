@@ -6,7 +6,7 @@ mod race;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprClosure, Pat, ReturnType};
+use syn::{BinOp, Expr, ExprClosure, Lit, Pat, ReturnType};
 
 pub use captures::{Captures, Place};
 pub use race::{Access, Affine};
@@ -36,7 +36,7 @@ pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
             closure
         }
         Expr::Closure(closure) => {
-            let (open, inputs, close) = (closure.or1_token, &closure.inputs, closure.or2_token);
+            let (open, inputs, close) = (closure.inputs_begin, &closure.inputs, closure.inputs_end);
             let message = "a kernel takes one index: `|i|` over a range, or `|[i, j]|` over a box";
             return Err(syn::Error::new_spanned(quote!(#open #inputs #close), message));
         }
@@ -102,6 +102,13 @@ fn index(closure: &ExprClosure, rewriter: &mut Rewriter) -> syn::Result<Index> {
             rewriter.scope.set_affine(&name.ident, Some(Affine::index(index)));
             Ok((index, name.ident.to_string()))
         }
+        Pat::Ident(name) if name.by_ref.is_none() => Err(syn::Error::new_spanned(
+            part,
+            format!(
+                "an index cannot change; for a copy that can, write `let mut k = {};`",
+                name.ident
+            ),
+        )),
         _ => Err(syn::Error::new_spanned(
             part,
             "an index is a plain name: write `|i|`, or `|[i, j]|` over a box",
@@ -155,7 +162,8 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
     for Capture { place, name, local, .. } in &read {
         let source = reach(place);
         reads.extend(quote_spanned! {name.span()=>
-            let #name = ::granum::__private::Probe(&#source);
+            #[allow(unused_mut)]
+            let mut #name = (&#source).portable_probe();
             // SAFETY: the handle goes nowhere but into the launch.
             #[allow(unused_mut)]
             let mut #name = unsafe { #name.capture() };
@@ -187,8 +195,22 @@ fn pins(capture: &Capture, index: &Index) -> syn::Result<(Literal, Vec<TokenStre
         };
         offsets.push(pin.offset.terms.iter().fold(quote!(0i64), |sum, (minus, term)| {
             let op = if *minus { quote!(wrapping_sub) } else { quote!(wrapping_add) };
-            quote_spanned!(at(term.span())=> #sum.#op(::granum::__private::coordinate(#term)))
+            let convert = (!takes_any_type(term)).then(|| quote!(::granum::__private::coordinate));
+            quote_spanned!(at(term.span())=> #sum.#op(#convert(#term)))
         }));
     }
     Ok((Literal::u32_unsuffixed(axes), offsets))
+}
+
+/// Whether `term` takes its type from its context, as `1 << k` does. Alone it would be an `i32`.
+fn takes_any_type(term: &Expr) -> bool {
+    match peel(term) {
+        Expr::Lit(literal) => matches!(&literal.lit, Lit::Int(int) if int.suffix().is_empty()),
+        Expr::Unary(unary) => takes_any_type(&unary.expr),
+        Expr::Binary(binary) => {
+            let is_shift = matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_));
+            takes_any_type(&binary.left) && (is_shift || takes_any_type(&binary.right))
+        }
+        _ => false,
+    }
 }

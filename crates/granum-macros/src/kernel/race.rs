@@ -4,7 +4,7 @@
 //! Safety does not rest on this check. It only picks the axes and the offsets; the handle then
 //! supplies those coordinates itself, whatever the body computed for them.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{BinOp, Expr, ExprIndex, Type};
 
@@ -32,6 +32,10 @@ impl Affine {
         Self { index: Some(index), terms: Vec::new() }
     }
 
+    pub fn has_index(&self) -> bool {
+        self.index.is_some()
+    }
+
     pub fn of(expr: &Expr, scope: &Scope) -> Option<Self> {
         match peel(expr) {
             Expr::Binary(sum) if matches!(sum.op, BinOp::Add(_) | BinOp::Sub(_)) => {
@@ -47,7 +51,7 @@ impl Affine {
                 Some(left)
             }
             Expr::Range(_) => None,
-            fixed if !mentions_local(fixed.to_token_stream(), scope) => {
+            fixed if is_fixed(fixed, scope) => {
                 Some(Self { index: None, terms: vec![(false, fixed.clone())] })
             }
             Expr::Path(path) => scope.affine(scope.find(path.path.get_ident()?)?),
@@ -91,15 +95,22 @@ fn flatten(tokens: TokenStream) -> Vec<Token> {
     tokens.into_iter().flat_map(one).collect()
 }
 
-fn mentions_local(tokens: TokenStream, scope: &Scope) -> bool {
+/// Whether the host can evaluate `expr` once, before the launch.
+fn is_fixed(expr: &Expr, scope: &Scope) -> bool {
+    let jumps = |ident: &Ident| ["return", "break", "continue"].iter().any(|word| ident == word);
+    !mentions(expr.to_token_stream(), &|ident| jumps(ident) || scope.find(ident).is_some())
+}
+
+/// Whether any name in `tokens`, other than that of a field or a method, passes `test`.
+fn mentions(tokens: TokenStream, test: &dyn Fn(&Ident) -> bool) -> bool {
     let mut dots = 0;
     tokens.into_iter().any(|token| {
         let is_member = dots == 1;
         dots =
             if matches!(&token, TokenTree::Punct(p) if p.as_char() == '.') { dots + 1 } else { 0 };
         match token {
-            TokenTree::Ident(ident) => !is_member && scope.find(&ident).is_some(),
-            TokenTree::Group(group) => mentions_local(group.stream(), scope),
+            TokenTree::Ident(ident) => !is_member && test(&ident),
+            TokenTree::Group(group) => mentions(group.stream(), test),
             _ => false,
         }
     })
@@ -113,6 +124,8 @@ pub enum Access {
         expr: Expr,
         writes: bool,
         axes: Vec<Option<Affine>>,
+        /// A local with the name of a parallel index stands in the brackets.
+        hides_index: bool,
     },
 }
 
@@ -122,7 +135,8 @@ impl Access {
             Expr::Array(axes) => axes.elems.iter().map(|axis| Affine::of(axis, scope)).collect(),
             single => vec![Affine::of(single, scope)],
         };
-        Self::Indexed { expr: expr.clone().into(), writes, axes }
+        let hides_index = mentions(expr.index.to_token_stream(), &|name| scope.hides_index(name));
+        Self::Indexed { expr: Expr::Index(expr.clone()), writes, axes, hides_index }
     }
 }
 
@@ -140,12 +154,13 @@ pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Res
     accesses.sort_by_key(|access| !matches!(access, Access::Indexed { writes: true, .. }));
     let mut agreed: Option<(&Expr, Vec<Pin>)> = None;
     for access in accesses {
-        let (expr, axes) = match access {
-            Access::Indexed { expr, axes, .. } => (expr, axes),
+        let (expr, axes, hint) = match access {
+            Access::Indexed { expr, axes, hides_index: false, .. } => (expr, axes, ""),
+            Access::Indexed { expr, axes, .. } => (expr, axes, "\nhere a local hides the index"),
             Access::Whole(expr) => {
                 let message = format!(
-                    "the kernel writes `{place}`, so handing on all of it would be a data race; pass \
-                     the iteration's own part, as in `&mut {place}[{name}]` or \
+                    "the kernel writes `{place}`, so handing on all of it would be a data race\n\
+                     pass the iteration's own part, as in `&mut {place}[{name}]` or \
                      `&mut {place}[[.., {name}]]`, or read from a second view"
                 );
                 return Err(syn::Error::new_spanned(expr, message));
@@ -157,10 +172,14 @@ pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Res
             (expr, (0..axes.len()).filter_map(pin).collect())
         });
         if pins.is_empty() {
+            let wanted =
+                if name == "_" { "each index of the kernel".into() } else { format!("`{name}`") };
             let message = format!(
-                "two iterations could write the same element of `{place}`, which is a data race; one \
-                 axis must be `{name}`, plus or minus something that is fixed for the launch. To \
-                 write elsewhere, use an atomic view: `let shared = {place}.atomic();`"
+                "two iterations could write the same element of `{place}`, which is a data race{hint}\n\
+                 {wanted} must stand on an axis of its own, plus or minus something that is fixed \
+                 for the launch\n\
+                 to write elsewhere, take `let shared = {place}.atomic();` and call \
+                 `shared[k].store(..)` or `shared[k].fetch_add(..)`"
             );
             return Err(syn::Error::new_spanned(expr, message));
         }
@@ -169,9 +188,9 @@ pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Res
         });
         if pins.is_empty() {
             let message = format!(
-                "this may be an element that another iteration writes as `{}`, which is a data race; \
-                 every access to `{place}` needs `{name}` on the same axis, with the same offset. \
-                 Read from a second view, and swap the two after the launch",
+                "this may be an element that another iteration writes as `{}`, which is a data race{hint}\n\
+                 every access to `{place}` needs `{name}` on the same axis, with the same offset\n\
+                 read from a second view, and swap the two after the launch",
                 first.to_token_stream().to_string().replace(" [", "[")
             );
             return Err(syn::Error::new_spanned(expr, message));

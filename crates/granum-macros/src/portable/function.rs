@@ -3,9 +3,12 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Block, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::{
+    Block, FnArg, GenericParam, Pat, ReceiverKind, ReturnType, Signature, Type, parse_quote,
+};
 
-use crate::body::{Header, Refutable, Rewriter, allow_generated};
+use crate::at;
+use crate::body::{Header, Refutable, Rewriter, allow_generated, refuse_slice};
 
 fn output(signature: &Signature) -> Type {
     match &signature.output {
@@ -19,12 +22,16 @@ fn with_plain_names(signature: &Signature) -> (Signature, Vec<TokenStream>) {
     let mut signature = signature.clone();
     let names = signature.inputs.iter_mut().enumerate().map(|(position, input)| match input {
         FnArg::Receiver(receiver) => {
-            receiver.mutability.take_if(|_| receiver.reference.is_none());
+            receiver.mutability = None;
             let name = receiver.self_token;
             quote!(#name)
         }
         FnArg::Typed(typed) => {
             let name = match &*typed.pat {
+                // It is passed on, which lints would hold against a name of the user's.
+                Pat::Ident(name) if name.ident.to_string().starts_with('_') => {
+                    Ident::new(&name.ident.to_string(), at(name.ident.span()))
+                }
                 Pat::Ident(name) => name.ident.clone(),
                 _ => format_ident!("argument{position}", span = Span::mixed_site()),
             };
@@ -38,8 +45,8 @@ fn with_plain_names(signature: &Signature) -> (Signature, Vec<TokenStream>) {
 
 /// The signature of the twin, which also returns a type that describes the function.
 pub fn twin_signature(signature: &Signature, name: Ident) -> syn::Result<Signature> {
-    let Signature { constness, asyncness, unsafety, abi, .. } = signature;
-    let qualifiers = quote!(#constness #asyncness #unsafety #abi);
+    let Signature { constness, asyncness, safety, abi, .. } = signature;
+    let qualifiers = quote!(#constness #asyncness #safety #abi);
     if !qualifiers.is_empty() {
         return Err(syn::Error::new_spanned(
             qualifiers,
@@ -65,18 +72,35 @@ pub fn twin_attributes() -> TokenStream {
     }
 }
 
-/// The block of the twin.
-pub fn twin_body(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
+fn is_mutable_borrow(receiver: &ReceiverKind) -> bool {
+    match receiver {
+        ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
+        ReceiverKind::Typed(_, ty) => matches!(&**ty, Type::Reference(r) if r.mutability.is_some()),
+        _ => false,
+    }
+}
+
+/// The block of the twin. An error takes its place, so that callers still find the twin.
+pub fn twin_body(signature: &Signature, block: &Block) -> TokenStream {
+    rewritten_body(signature, block).unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!({ #error })
+    })
+}
+
+fn rewritten_body(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
     let mut rewriter = Rewriter::default();
     let mut borrows_self_mutably = false;
     let parameters = signature.inputs.iter().map(|input| match input {
         FnArg::Receiver(receiver) => {
-            borrows_self_mutably =
-                matches!(&*receiver.ty, Type::Reference(r) if r.mutability.is_some());
-            let mutable = receiver.reference.is_none() && receiver.mutability.is_some();
-            Ok(rewriter.binding(&Ident::new("self", receiver.self_token.span), false, mutable))
+            borrows_self_mutably = is_mutable_borrow(&receiver.kind);
+            let name = Ident::new("self", receiver.self_token.span);
+            Ok(rewriter.binding(&name, receiver.mutability))
         }
-        FnArg::Typed(typed) => rewriter.pattern(&typed.pat, Refutable::No),
+        FnArg::Typed(typed) => {
+            refuse_slice(&typed.ty)?;
+            rewriter.pattern(&typed.pat, Refutable::No)
+        }
     });
     let parameters = parameters.collect::<syn::Result<_>>()?;
     let body = rewriter.outermost_block(block)?;

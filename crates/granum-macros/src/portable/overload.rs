@@ -19,7 +19,7 @@ pub struct Overload {
 
 impl Overload {
     pub fn of(block: &ItemImpl) -> Option<Self> {
-        let last = block.trait_.as_ref()?.1.segments.last()?;
+        let last = block.trait_.as_ref()?.0.segments.last()?;
         let shape = match last.ident.to_string().as_str() {
             "Neg" | "Not" => "UnaryTwin",
             "PartialEq" => "EqualityTwin",
@@ -50,7 +50,7 @@ impl Overload {
                 continue;
             };
             let (signature, body) =
-                (twin_signature(sig, format_ident!("twin"))?, twin_body(sig, block)?);
+                (twin_signature(sig, format_ident!("twin"))?, twin_body(sig, block));
             let (for_shell, for_twin) = (for_shell(attrs), for_twin(attrs));
             twin_items.push(quote!(#for_twin #signature #body));
             let shell = shell(sig, quote!(<Self as #twin_trait>::twin));
