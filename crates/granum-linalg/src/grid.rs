@@ -18,12 +18,6 @@ struct Cube {
     side: u32,
 }
 
-/// Along one axis, the point that a neighbour belongs to, counting the neighbours of all points.
-#[portable]
-fn owner(neighbour: u32) -> u32 {
-    (neighbour + 1) / 3
-}
-
 #[portable]
 impl Cube {
     /// Along one axis, the neighbours of all points before `point`.
@@ -44,30 +38,23 @@ impl Cube {
         self.before(z) * line * line + self.width(z) * in_plane
     }
 
-    /// `count / self.width(point)`, by constants, which divide several times faster.
-    fn per_width(&self, count: u32, point: u32) -> u32 {
-        match self.width(point) {
-            3 => count / 3,
-            2 => count / 2,
-            _ => count,
-        }
+    /// Splits `rest` among points that each own `per_neighbour` entries for each neighbour.
+    fn locate(&self, rest: u32, per_neighbour: u32) -> (u32, u32) {
+        let point = (rest / per_neighbour + 1) / 3;
+        (point, rest - self.before(point) * per_neighbour)
     }
 
     /// The row and the column of entry `k`.
     fn position(&self, k: u32) -> (u32, u32) {
         let (n, line) = (self.side, self.before(self.side));
-        let z = owner(k / (line * line));
-        let in_plane = k - self.before(z) * line * line;
-        let y = owner(self.per_width(in_plane / line, z));
-        let in_line = in_plane - self.before(y) * self.width(z) * line;
-        let x = owner(self.per_width(self.per_width(in_line, z), y));
-        let in_row = in_line - self.before(x) * self.width(z) * self.width(y);
+        let (z, in_plane) = self.locate(k, line * line);
+        let (y, in_line) = self.locate(in_plane, self.width(z) * line);
+        let (x, in_row) = self.locate(in_line, self.width(z) * self.width(y));
 
-        let lines = self.per_width(in_row, x);
-        let planes = self.per_width(lines, y);
-        let to_x = x - (x > 0) as u32 + (in_row - lines * self.width(x));
-        let to_y = y - (y > 0) as u32 + (lines - planes * self.width(y));
-        let to_z = z - (z > 0) as u32 + planes;
+        let lines_passed = in_row / self.width(x);
+        let to_x = x - (x > 0) as u32 + in_row % self.width(x);
+        let to_y = y - (y > 0) as u32 + lines_passed % self.width(y);
+        let to_z = z - (z > 0) as u32 + lines_passed / self.width(y);
         ((z * n + y) * n + x, (to_z * n + to_y) * n + to_x)
     }
 }
