@@ -3,8 +3,8 @@
 //! Helpers are inlined and aggregates taken apart before they get here, so there are no calls,
 //! structs or references. Integers wrap, and no operation checks its operands.
 
-use crate::Scalar;
 use crate::syntax::{AtomicOp, BinaryOp, Math, UnaryOp};
+use crate::{Access, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Var(pub usize);
@@ -112,7 +112,7 @@ pub enum Stmt {
 pub struct Function {
     pub name: &'static str,
     pub variables: Vec<Declaration>,
-    /// For each argument buffer, whether it may be written.
-    pub buffers: Vec<bool>,
+    /// What may be done with each argument buffer.
+    pub buffers: Vec<Access>,
     pub body: Vec<Stmt>,
 }

@@ -7,9 +7,9 @@
 use super::status::{self, GROUP_SIZE, MAX_GROUPS};
 use super::{FINISH_ENTRY, Kernel, Reduction, hardware_index};
 use crate::code::{Function, Op, Operand, Stmt};
-use crate::order;
 use crate::syntax::BinaryOp::{Add, Div, Eq, Lt, Min, Mul, Rem, Sub};
 use crate::translate::{Flow, Translator, Value};
+use crate::{Access, order};
 
 const LANES: usize = order::LANES as usize;
 
@@ -59,7 +59,7 @@ pub(super) fn lower(
     finish(kernel, reduction, out.function.buffers.clone())
 }
 
-fn finish(kernel: &Kernel, reduction: &Reduction, buffers: Vec<bool>) -> Flow<Function> {
+fn finish(kernel: &Kernel, reduction: &Reduction, buffers: Vec<Access>) -> Flow<Function> {
     let size = Operand::size;
     let buffer = buffers.len() - 1;
     let mut translator = Translator::default();

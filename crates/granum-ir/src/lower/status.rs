@@ -5,12 +5,12 @@
 //! written by an atomic minimum. So the lowest failing item wins each word, with no lock, and the
 //! message is the same on every device.
 
-use crate::Scalar;
 use crate::code::{Location, Op, Operand};
 use crate::order::{LANES, MAX_BLOCKS};
 use crate::syntax::AtomicOp;
 use crate::syntax::BinaryOp::{BitAnd, BitOr, Ge, Mul, Shl, Shr};
 use crate::translate::Translator;
+use crate::{Access, Scalar};
 
 /// The threads in a group.
 pub const GROUP_SIZE: usize = 256;
@@ -55,7 +55,7 @@ pub fn read_fault(words: &[u64]) -> Option<Record> {
 
 /// Adds the buffer to the entry point's arguments, and returns its position.
 pub(super) fn declare(out: &mut Translator) -> usize {
-    out.function.buffers.push(true);
+    out.function.buffers.push(Access::Write);
     out.function.buffers.len() - 1
 }
 
@@ -97,4 +97,43 @@ pub(super) fn record_fault(
             }
         });
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fault::Site;
+
+    /// What `record_fault` does on a device, within one launch.
+    fn record(words: &mut [u64], launch: u64, position: u64, values: &[u64]) {
+        words[0] = launch;
+        let pieces = values
+            .iter()
+            .flat_map(|value| (0..PIECES).map(move |k| (value >> (k * PIECE_BITS)) as u16));
+        for (word, piece) in words[1..].iter_mut().zip(pieces) {
+            *word = (*word).min(position << PIECE_BITS | u64::from(piece));
+        }
+    }
+
+    #[test]
+    fn a_fresh_buffer_holds_no_fault() {
+        assert!(read_fault(&[u64::MAX; RESULT / 8]).is_none());
+    }
+
+    #[test]
+    fn the_lowest_item_wins_every_word_in_any_order_of_arrival() {
+        let lowest = (7, [2, 1, 4, 1 << 40, -3i64 as u64]);
+        let others = [(8, [0; 5]), (MAX_ITEMS - 1, [u64::MAX; 5])];
+        for arrival in 0..=others.len() {
+            let (mut words, mut faults) = ([u64::MAX; RESULT / 8], others.to_vec());
+            faults.insert(arrival, lowest);
+            faults.iter().for_each(|(position, values)| record(&mut words, 5, *position, values));
+            let Record { launch, site, values } = read_fault(&words).expect("an item failed");
+            assert_eq!((launch, site), (5, 2));
+            assert_eq!(
+                Site::View { fixed: vec![false, true] }.text(&values, &["x", "u"]),
+                "index [.., -3] is out of range for view `u` with extents [4, 1099511627776]"
+            );
+        }
+    }
 }

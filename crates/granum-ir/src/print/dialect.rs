@@ -48,7 +48,9 @@ impl Dialect {
     }
 
     pub(super) fn entry_point(self, group_size: usize) -> String {
-        let cuda = format!("extern \"C\" __global__ void __launch_bounds__({group_size})");
+        // With no least number of groups, ptxas spills to fit more. HIP's second number counts waves.
+        let groups = if self == Self::Cuda { ", 1" } else { "" };
+        let cuda = format!("extern \"C\" __global__ void __launch_bounds__({group_size}{groups})");
         self.pick(cuda, "__kernel void".into())
     }
 
@@ -57,7 +59,7 @@ impl Dialect {
     }
 
     pub(super) fn restrict(self) -> &'static str {
-        self.pick("__restrict__", "restrict")
+        self.pick("__restrict__ ", "restrict ")
     }
 
     pub(super) fn shared(self) -> &'static str {

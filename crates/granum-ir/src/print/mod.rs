@@ -9,7 +9,7 @@ pub use dialect::Dialect;
 
 use crate::code::{Function, Stmt, Var};
 use crate::lower::status::GROUP_SIZE;
-use crate::{Module, Scalar};
+use crate::{Access, Module, Scalar};
 
 const TYPES: &str = "\
 typedef signed char i8;
@@ -70,10 +70,11 @@ impl Printer<'_> {
     fn function(&mut self) {
         let (dialect, function) = (self.dialect, self.function);
         let mut parameters = String::new();
-        for (number, &written) in function.buffers.iter().enumerate() {
-            let constness = if written { "" } else { "const " };
-            parameters +=
-                &format!("{}{constness}char* {} b{number}, ", dialect.global(), dialect.restrict());
+        for (number, &access) in function.buffers.iter().enumerate() {
+            let constness = if access == Access::Read { "const " } else { "" };
+            // An atomic view is `Copy`, so two buffers may reach the same elements.
+            let restrict = if access == Access::Atomic { "" } else { dialect.restrict() };
+            parameters += &format!("{}{constness}char* {restrict}b{number}, ", dialect.global());
         }
         let entry_point = dialect.entry_point(GROUP_SIZE);
         self.line(&format!("\n{entry_point} {}({parameters}const Words words) {{", function.name));

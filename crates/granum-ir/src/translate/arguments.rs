@@ -7,7 +7,7 @@ use super::views::Handle;
 use super::{Flow, Shape, Translator, Value, unsupported};
 use crate::code::{Op, Operand};
 use crate::syntax::BinaryOp;
-use crate::{Access, Field, Scalar, Type, ViewType};
+use crate::{Field, Scalar, Type, ViewType};
 
 fn record(fields: &[Field], value_of: impl FnMut(&Field) -> Flow) -> Flow {
     let names = fields.iter().map(|field| field.name).collect();
@@ -120,7 +120,7 @@ impl Translator {
 
     fn view_argument(&mut self, ty: &ViewType, first: usize, index: &[Operand]) -> Handle {
         let number = self.function.buffers.len();
-        self.function.buffers.push(ty.access != Access::Read);
+        self.function.buffers.push(ty.access);
         let unit_axis = self.unit_axes.get(number).copied().flatten();
         let buffer = self.compute(Scalar::Pointer, Op::Buffer(number));
         let offset = self.word(first);
