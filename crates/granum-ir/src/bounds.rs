@@ -180,3 +180,6 @@ impl Prover {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -26,3 +26,29 @@ pub fn block_length(items: u64) -> u64 {
     let to_fit = items.div_ceil(LANES * MAX_BLOCKS);
     LANES * for_speed.max(to_fit)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_grow_at_the_stated_sizes() {
+        let items = [1, 4095, 4096, 32767, 32768, 1 << 23, (1 << 23) + 1];
+        assert_eq!(items.map(block_length), [32, 32, 64, 480, 512, 512, 544]);
+    }
+
+    #[test]
+    fn any_launch_fits_in_the_most_blocks() {
+        for items in
+            (1..=48).flat_map(|exponent| [(1 << exponent) - 1, 1 << exponent, (1 << exponent) + 1])
+        {
+            let length = block_length(items);
+            assert!(length.is_multiple_of(LANES), "{items}");
+            assert!(
+                (items.div_ceil(LANES).min(FEWEST_BLOCKS)..=MAX_BLOCKS)
+                    .contains(&items.div_ceil(length)),
+                "{items}"
+            );
+        }
+    }
+}
