@@ -29,7 +29,11 @@ impl<'a, T: Element, const R: usize, const PINS: u32> Written<'a, T, R, PINS> {
     #[inline]
     pub(crate) fn new(view: &'a mut ViewRef<T, R>, offsets: &[i64]) -> Self {
         let mut shifts = [0; R];
-        offsets.iter().enumerate().for_each(|(k, &offset)| shifts[pinned_axis(PINS, k)] = offset);
+        offsets
+            .iter()
+            .take(R)
+            .enumerate()
+            .for_each(|(k, &offset)| shifts[pinned_axis(PINS, k)] = offset);
         Self { raw: Raw::of(view), shifts }
     }
 

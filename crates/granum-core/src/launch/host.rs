@@ -1,19 +1,16 @@
-//! Runs kernels on CPU threads, in a loop that is chosen for the machine and the views.
+//! What all patterns on CPU threads share: the choice of a loop for the machine and the views, and
+//! the way from a fault to a panic.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use granum_backend::Pool;
 
-use super::policy::Domain;
 use super::{Launch, panic_in};
 use crate::language::arguments::Assumed;
 use crate::language::capture::Capture;
-use crate::{Kernel, LoopIndex};
-
-/// Shares of a long loop start at multiples of this, so that few cache lines have two writers.
-const SHARE_ALIGNMENT: u64 = 16;
 
 thread_local! {
     static IS_RUNNING: Cell<bool> = const { Cell::new(false) };
@@ -124,7 +121,7 @@ pub(super) fn part(total: u64, share: usize, shares: usize) -> Range<u64> {
     edge(share)..edge(share + 1)
 }
 
-/// Runs the shares, and turns the fault of the lowest one into a panic that names the kernel.
+/// Runs the shares, and reports the fault of the lowest one.
 #[track_caller]
 pub(super) fn run_shares(pool: &Pool, label: &str, shares: usize, task: &(dyn Fn(usize) + Sync)) {
     let marked = |share| {
@@ -133,61 +130,17 @@ pub(super) fn run_shares(pool: &Pool, label: &str, shares: usize, task: &(dyn Fn
     };
     let outcome = catch_unwind(AssertUnwindSafe(|| pool.run(shares, &marked)));
     IS_RUNNING.set(false);
-    let Err(payload) = outcome else { return };
+    if let Err(payload) = outcome {
+        report(label, payload);
+    }
+}
+
+/// Turns what an iteration unwound with into a panic that names the kernel.
+#[track_caller]
+pub(super) fn report(label: &str, payload: Box<dyn Any + Send>) -> ! {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     match text.or(payload.downcast_ref::<&str>().copied()) {
         Some(text) => panic_in(label, text),
         None => resume_unwind(payload),
     }
-}
-
-struct Each<I: LoopIndex, K> {
-    domain: Domain<I>,
-    positions: Range<u64>,
-    /// Whether the domain's axes are in the opposite order to the kernel's.
-    is_reversed: bool,
-    kernel: std::marker::PhantomData<K>,
-}
-
-impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<I, K> {
-    type Output = ();
-
-    #[inline(always)]
-    unsafe fn run(self, captures: K::Captures, mode: Mode) {
-        self.domain.walk(
-            self.positions,
-            #[inline(always)]
-            |_, mut words| {
-                if mode == Mode::General && self.is_reversed {
-                    words.as_mut().reverse();
-                }
-                // SAFETY: each index is visited once, and the caller's promise covers the rest.
-                unsafe { K::run(captures, I::from_words(words)) }
-            },
-        );
-    }
-}
-
-#[track_caller]
-pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
-    pool: &Pool,
-    launch: &Launch,
-    domain: Domain<I>,
-    captures: K::Captures,
-) {
-    let mode = Mode::of(launch);
-    let is_reversed = mode == Mode::General && launch.arguments.first_axis_fastest(I::RANK);
-    let domain = if is_reversed { domain.reversed() } else { domain };
-    let shares = pool.threads().min(domain.items as usize);
-    let is_long = domain.items >= SHARE_ALIGNMENT * SHARE_ALIGNMENT * shares as u64;
-    let unit = if is_long { SHARE_ALIGNMENT } else { 1 };
-    let units = domain.items.div_ceil(unit);
-    run_shares(pool, launch.label, shares, &move |share| {
-        let Range { start, end } = part(units, share, shares);
-        let positions = start * unit..domain.items.min(end * unit);
-        let work =
-            Each::<I, K> { domain, positions, is_reversed, kernel: std::marker::PhantomData };
-        // SAFETY: the views belong to this CPU device, and the shares do not overlap.
-        unsafe { mode.run(&captures, work) }
-    });
 }

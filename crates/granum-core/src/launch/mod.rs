@@ -1,6 +1,7 @@
 //! The parallel patterns.
 
 mod host;
+mod host_each;
 mod host_reduce;
 pub mod policy;
 pub mod program;
@@ -50,7 +51,9 @@ impl Device {
         let launch = self.prepare(label, describe_for::<I, K>, &domain, &arguments)?;
         match self.engine() {
             _ if domain.items == 0 => {}
-            Engine::Host(pool) => host::for_each::<I, K>(pool, &launch, domain, *kernel.captures()),
+            Engine::Host(pool) => {
+                host_each::for_each::<I, K>(pool, &launch, domain, *kernel.captures())
+            }
             Engine::Accelerator(accelerator) => accelerator.for_each(&launch)?,
         }
         Ok(())

@@ -169,6 +169,15 @@ impl<I: LoopIndex> Domain<I> {
         I::from_words(self.words_at(self.steps_to(position)))
     }
 
+    #[inline(always)]
+    pub fn position_of(&self, words: I::Words) -> u64 {
+        let (mut position, first, counts) = (0, self.first.as_ref(), self.counts.as_ref());
+        for_each_axis!(axis < I::RANK => {
+            position = position * counts[axis] + words.as_ref()[axis].wrapping_sub(first[axis]);
+        });
+        position
+    }
+
     /// Calls `visit` with the position and the index of each item in `positions`, row by row.
     #[inline(always)]
     pub fn walk(&self, positions: Range<u64>, mut visit: impl FnMut(u64, I::Words)) {
