@@ -182,15 +182,16 @@ pub trait AsRefusal<T: ?Sized> {
 impl<T: ?Sized> AsRefusal<T> for Probe<'_, T> {}
 
 /// The first step from a place. As methods, these add no error to that of an unknown name.
+/// Their prefix keeps them apart from the twins of the user's methods.
 pub trait Place {
     #[inline]
-    fn portable_probe(&self) -> Probe<'_, Self> {
+    fn granum_probe(&self) -> Probe<'_, Self> {
         Probe(self)
     }
 
     /// Borrows the place mutably, or reborrows it if it is itself a `&mut`.
     #[inline]
-    fn portable_reborrow(&mut self) -> &mut Self {
+    fn granum_reborrow(&mut self) -> &mut Self {
         self
     }
 }

@@ -17,7 +17,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Item, Stmt};
 
 pub use expr::member_name;
-pub use pattern::{Refutable, refuse_slice};
+pub use pattern::Refutable;
 pub use scope::{Name, Scope};
 
 use crate::at;

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, Lit, Pat, RangeLimits, Token, Type};
+use syn::{Expr, Lit, Pat, PatType, RangeLimits, Token, Type};
 
 use super::expr::{Number, member_name, number};
 use super::{Both, Name, Rewriter, optional, peel, refuse, unzip};
@@ -34,7 +34,7 @@ fn looks_like_variant(path: &syn::ExprPath) -> bool {
 }
 
 /// An array would coerce to a slice, whose length a device does not keep.
-pub fn refuse_slice(ty: &Type) -> syn::Result<()> {
+fn refuse_slice(ty: &Type) -> syn::Result<()> {
     match ty {
         Type::Reference(reference) => refuse_slice(&reference.elem),
         Type::Slice(_) => {
@@ -131,8 +131,7 @@ impl Rewriter {
                 Ok(Both { host: quote_spanned!(span=> (#host)), data })
             }
             Pat::Type(typed) => {
-                refuse_slice(&typed.ty)?;
-                let (Both { host, data }, ty) = (self.pattern(&typed.pat, refutable)?, &typed.ty);
+                let (Both { host, data }, ty) = (self.typed_pattern(typed, refutable)?, &typed.ty);
                 Ok(Both { host: quote!(#host: #ty), data })
             }
             Pat::Reference(reference) => {
@@ -177,6 +176,14 @@ impl Rewriter {
             }
             _ => refuse(pattern, "a device cannot match this kind of pattern"),
         }
+    }
+
+    /// The pattern before a `:`. A `&mut` may coerce to a written `&`, and the data must follow.
+    pub fn typed_pattern(&mut self, typed: &PatType, refutable: Refutable) -> syn::Result<Both> {
+        refuse_slice(&typed.ty)?;
+        let Both { host, data } = self.pattern(&typed.pat, refutable)?;
+        let is_shared = matches!(&*typed.ty, Type::Reference(ty) if ty.mutability.is_none());
+        Ok(Both { host, data: if is_shared { quote!(P::Reference(&#data)) } else { data } })
     }
 
     /// All the host patterns, and the data of those before and after any `..`.

@@ -144,7 +144,7 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
         if let Some((root, fields)) = root_of(place)
             && fields.is_empty()
         {
-            borrows.extend(quote_spanned!(name.span()=> let #root = #place.portable_reborrow();));
+            borrows.extend(quote_spanned!(name.span()=> let #root = #place.granum_reborrow();));
         }
     }
     for capture @ Capture { place, name, .. } in &written {
@@ -152,7 +152,7 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
         let (view, shift) = (reach(place), format_ident!("{}_shift", name));
         shifts.extend(quote_spanned!(name.span()=> let #shift = [#(#offsets),*];));
         writes.extend(quote_spanned! {name.span()=>
-            let #name = ::granum::__private::write::<#pins, _, _>(#view.portable_reborrow(), &#shift);
+            let #name = ::granum::__private::write::<#pins, _, _>(#view.granum_reborrow(), &#shift);
         });
         if root_of(place).is_some() {
             // SAFETY: the handle on the whole struct keeps the exclusive borrow alive.
@@ -163,7 +163,7 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
         let source = reach(place);
         reads.extend(quote_spanned! {name.span()=>
             #[allow(unused_mut)]
-            let mut #name = (&#source).portable_probe();
+            let mut #name = (&#source).granum_probe();
             // SAFETY: the handle goes nowhere but into the launch.
             #[allow(unused_mut)]
             let mut #name = unsafe { #name.capture() };

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use crate::at;
-use crate::body::{Header, Refutable, Rewriter, allow_generated, refuse_slice};
+use crate::body::{Header, Refutable, Rewriter, allow_generated};
 
 fn output(signature: &Signature) -> Type {
     match &signature.output {
@@ -97,10 +97,7 @@ fn rewritten_body(signature: &Signature, block: &Block) -> syn::Result<TokenStre
             let name = Ident::new("self", receiver.self_token.span);
             Ok(rewriter.binding(&name, receiver.mutability))
         }
-        FnArg::Typed(typed) => {
-            refuse_slice(&typed.ty)?;
-            rewriter.pattern(&typed.pat, Refutable::No)
-        }
+        FnArg::Typed(typed) => rewriter.typed_pattern(typed, Refutable::No),
     });
     let parameters = parameters.collect::<syn::Result<_>>()?;
     let body = rewriter.outermost_block(block)?;
