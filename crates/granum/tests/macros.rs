@@ -1,0 +1,103 @@
+//! What the macros accept, and what they leave for the launch to refuse.
+
+use granum::prelude::*;
+use granum::{ErrorKind, Result};
+
+#[portable]
+fn factorial(n: u64) -> u64 {
+    if n == 0 { 1 } else { n * factorial(n - 1) }
+}
+
+#[portable]
+fn is_even(n: usize) -> bool {
+    n == 0 || is_odd(n - 1)
+}
+
+#[portable]
+fn is_odd(n: usize) -> bool {
+    n != 0 && is_even(n - 1)
+}
+
+#[test]
+fn recursion_serves_the_host_and_is_refused_at_launch() -> Result<()> {
+    assert_eq!(factorial(5), 120);
+    let dev = Device::new("serial")?;
+    let direct = dev.parallel_reduce("direct", 0..4, Sum, kernel!(|i: u64| factorial(i)));
+    let mutual = dev.parallel_reduce("mutual", 0..4, Sum, kernel!(|i| u64::from(is_even(i))));
+    for error in [direct.unwrap_err(), mutual.unwrap_err()] {
+        assert_eq!(error.kind(), ErrorKind::Kernel);
+        assert!(error.to_string().contains("is recursive"), "{error}");
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Portable)]
+struct Anything(f64);
+
+impl<I> std::ops::Index<I> for Anything {
+    type Output = f64;
+
+    fn index(&self, _: I) -> &f64 {
+        &self.0
+    }
+}
+
+#[test]
+fn an_index_impl_for_any_type_is_refused_at_launch() -> Result<()> {
+    let (dev, anything) = (Device::new("serial")?, Anything(1.0));
+    let error = dev.parallel_reduce("any", 0..4, Sum, kernel!(|i| anything[i])).unwrap_err();
+    assert!(error.to_string().contains("only arrays and views can be indexed"), "{error}");
+    Ok(())
+}
+
+#[test]
+#[should_panic(expected = "index [4294967296] is out of range")]
+fn an_offset_made_of_literals_has_64_bits() {
+    let (dev, level) = (Device::new("serial").unwrap(), 32);
+    let mut y = View::<u8, 1>::zeros(&dev, "y", [2]).unwrap();
+    dev.parallel_for("far", 0..1, kernel!(|i| y[i + (1 << level)] = 1)).unwrap();
+}
+
+mod library {
+    #[granum::portable]
+    pub fn scaled<const FACTOR: usize>(x: usize) -> usize {
+        FACTOR * x
+    }
+
+    /// `std` has a macro of this name.
+    #[granum::portable]
+    pub fn line(x: usize) -> usize {
+        self::scaled::<2>(x) + 1
+    }
+}
+
+#[test]
+fn a_helper_is_found_by_any_path() -> Result<()> {
+    use library::scaled as times;
+    use library::*;
+
+    #[portable]
+    fn local(x: usize) -> usize {
+        crate::library::scaled::<10>(x)
+    }
+
+    let paths = kernel!(|i| times::<100>(i) + local(i) + line(i));
+    assert_eq!(Device::new("serial")?.parallel_reduce("paths", 1..2, Sum, paths)?, 113);
+    Ok(())
+}
+
+#[portable]
+fn greater<'a>(a: &'a f64, b: &'a f64) -> &'a f64 {
+    if *a > *b { a } else { b }
+}
+
+#[test]
+#[allow(clippy::unnecessary_mut_passed)]
+fn a_mutable_reference_passes_for_a_shared_one() -> Result<()> {
+    let coerced = kernel!(|i| {
+        let (mut a, mut b) = (i as f64, 1.0);
+        *greater(&mut a, &mut b)
+    });
+    assert_eq!(Device::new("serial")?.parallel_reduce("coerced", 0..3, Sum, coerced)?, 4.0);
+    Ok(())
+}
