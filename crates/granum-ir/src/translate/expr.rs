@@ -1,7 +1,7 @@
 //! Dispatches on the kind of expression, and handles literals, aggregates and assignment.
 
 use super::arguments::{constant, zeroed};
-use super::value::variant_named;
+use super::value::{Cell, variant_named};
 use super::{Flow, Shape, Stop, Translator, Value, unsupported};
 use crate::code::Operand;
 use crate::fault::Site;
@@ -137,9 +137,11 @@ impl Translator {
             unreachable!("`[x; n]` is an array")
         };
         let item = self.value(item)?.target();
-        Ok(match item {
-            Value::Scalar(_) => Value::Array(len, Box::new(item)),
-            _ => Value::Parts(Shape::List, vec![item; len]),
+        // A fixed cell stands for every element, so a loop fills the array however long it is.
+        Ok(if item.any_cell(&|cell| !matches!(cell, Cell::Fixed(_))) {
+            Value::Parts(Shape::List, vec![item; len])
+        } else {
+            Value::Array(len, Box::new(item))
         })
     }
 
