@@ -73,6 +73,13 @@ impl Printer<'_> {
             Op::Cast(from) if from.scalar().is_float() && scalar.is_integer() => {
                 self.saturate(*from, scalar)
             }
+            // Oclgrind rounds this one cast twice, through `f64`.
+            Op::Cast(from)
+                if (dialect, from.scalar(), scalar)
+                    == (Dialect::OpenCl, Scalar::I64, Scalar::F32) =>
+            {
+                format!("{0} < 0 ? -(f32)-(u64){0} : (f32)(u64){0}", show(from))
+            }
             Op::Cast(from) => format!("({ty}){}", show(from)),
             Op::Reinterpret(from) => dialect.reinterpret(&show(from), scalar),
             Op::Select(condition, yes, no) => {
