@@ -3,9 +3,49 @@
 //! A case is a `fn(&Device) -> Result<()>`. Each module lists its own in `CASES`, and is listed
 //! here. One that is left out of a list is dead code, which the lints refuse.
 
+mod atomics;
+mod boxes;
+mod copies;
+mod dropped_checks;
+mod faults;
 mod first_launch;
+mod language;
+mod lifetimes;
 mod math;
+mod numbers;
+mod own_pieces;
+mod reducers;
+mod reduction_order;
+mod refusals;
+mod struct_views;
+mod support;
+mod views;
 
 use crate::case::Case;
 
-pub const GROUPS: &[&[Case]] = &[first_launch::CASES, math::CASES];
+pub const GROUPS: &[&[Case]] = &[
+    first_launch::CASES,
+    numbers::integers::CASES,
+    numbers::floats::CASES,
+    numbers::casts::CASES,
+    math::CASES,
+    language::bindings::CASES,
+    language::aggregates::CASES,
+    language::patterns::CASES,
+    language::loops::CASES,
+    language::references::CASES,
+    language::generics::CASES,
+    language::captures::CASES,
+    own_pieces::CASES,
+    struct_views::CASES,
+    views::CASES,
+    copies::CASES,
+    lifetimes::CASES,
+    boxes::CASES,
+    reducers::CASES,
+    reduction_order::CASES,
+    atomics::CASES,
+    faults::CASES,
+    dropped_checks::CASES,
+    refusals::CASES,
+];
