@@ -24,6 +24,8 @@ pub unsafe fn watch(work: impl FnOnce() -> Result<(), Failed>) -> Result<(), Fai
     unsafe {
         env::set_var("OPENCL_DYLIB_PATH", runtime);
         env::set_var("OCLGRIND_DATA_RACES", "1");
+        // It cannot interpret all that its own optimiser makes.
+        env::set_var("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
         env::set_var("OCLGRIND_MAX_ERRORS", "5");
         env::set_var("OCLGRIND_LOG", log.path());
     }

@@ -11,6 +11,9 @@ use crate::syntax::BinaryOp;
 
 type NodeId = usize;
 
+/// How many definitions [`Prover::fixed_bounds`] looks through.
+const FIXED_DEPTH: usize = 8;
+
 /// The least and the greatest value that something can take.
 type Interval = (i128, i128);
 
@@ -56,9 +59,7 @@ impl Proof {
                 Node::Within(interval) => interval,
                 Node::Word(scalar, at) => (scalar.value_of(words[at]), scalar.value_of(words[at])),
                 Node::ParallelIndex(axis) => indices[axis],
-                Node::Counter(start, end) => {
-                    (values[start].0, values[start].0.max(values[end].1 - 1))
-                }
+                Node::Counter(start, end) => counter(values[start], values[end]),
                 Node::Cast(scalar, from) => fit(scalar, Some(values[from])),
                 Node::Binary(scalar, op, a, b) => fit(scalar, apply(op, values[a], values[b])),
             };
@@ -67,6 +68,10 @@ impl Proof {
             .iter()
             .all(|&(index, extent)| values[index].0 >= 0 && values[index].1 < values[extent].0)
     }
+}
+
+fn counter(start: Interval, end: Interval) -> Interval {
+    (start.0, start.0.max(end.1 - 1))
 }
 
 /// An interval that leaves its type has wrapped, and could be anything.
@@ -121,6 +126,37 @@ impl Prover {
 
     pub fn define_counter(&mut self, var: Var, start: Operand, end: Operand) {
         self.definitions.insert(var, Definition::Counter(start, end));
+    }
+
+    /// Bounds on an integer that hold at every launch, such as those of the `k` in `for k in 0..3`.
+    pub fn fixed_bounds(&self, operand: Operand) -> Interval {
+        self.bounds_within(operand, FIXED_DEPTH)
+    }
+
+    fn bounds_within(&self, operand: Operand, depth: usize) -> Interval {
+        let of = |operand| self.bounds_within(operand, depth - 1);
+        let exact = match operand {
+            Operand::Const(..) => operand.known().map(|value| (value, value)),
+            Operand::Var(_, var) => match self.definitions.get(&var).filter(|_| depth > 0) {
+                Some(&Definition::Counter(start, end)) => Some(counter(of(start), of(end))),
+                Some(&Definition::Op(Op::Cast(from))) if from.scalar().is_integer() => {
+                    Some(of(from))
+                }
+                Some(&Definition::Op(Op::Binary(op, a, b))) => apply(op, of(a), of(b)),
+                _ => None,
+            },
+        };
+        fit(operand.scalar(), exact)
+    }
+
+    /// The argument buffer that `pointer` points into, unless that is chosen at run time.
+    pub fn buffer_of(&self, pointer: Operand) -> Option<usize> {
+        let Operand::Var(_, var) = pointer else { return None };
+        match self.definitions.get(&var)? {
+            Definition::Op(Op::Buffer(number)) => Some(*number),
+            Definition::Op(Op::Offset(base, _)) => self.buffer_of(*base),
+            _ => None,
+        }
     }
 
     /// Adds `0 <= index < extent` to the proof if it can, and says whether it did.

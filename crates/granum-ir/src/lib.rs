@@ -12,6 +12,7 @@ mod code;
 pub mod fault;
 mod lower;
 pub mod order;
+mod overwrites;
 mod print;
 pub mod syntax;
 mod translate;
@@ -19,7 +20,7 @@ mod types;
 
 pub use bounds::Proof;
 pub use lower::{
-    FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
+    Analysis, FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
 };
 pub use print::Dialect;
 pub use types::{Access, EnumVariant, Field, Scalar, Type, ViewType};

@@ -241,11 +241,13 @@ pub enum Math {
     Copysign,
 }
 
-/// A relaxed atomic operation. Floats have `Load`, `Swap`, `CompareAndSwap` and `Add`.
+/// A relaxed atomic operation. Floats have those up to `Add`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum AtomicOp {
     Load,
+    /// Its result means nothing.
+    Store,
     Swap,
     CompareAndSwap,
     Add,

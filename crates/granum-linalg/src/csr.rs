@@ -29,14 +29,24 @@ impl<T: Real> CsrIn<'_, T> {
         (self.offsets[row] as usize, limit.min(self.offsets[row + 1] as usize))
     }
 
-    /// A row times `x`, summed from left to right.
+    /// A row times `x`. Its entries go to four sums in turn, so that no addition waits for the last.
     pub(crate) fn row_dot(&self, row: usize, x: In<T, 1>) -> T {
-        let (start, end) = self.span(row);
-        let mut sum = T::ZERO;
-        for k in start..end {
-            sum += self.values[k] * x[self.columns[k]];
+        let (mut k, end) = (self.offsets[row] as usize, self.offsets[row + 1] as usize);
+        // With this the compiler drops two of the three checks on each entry.
+        assert!(end <= self.values.len() && end <= self.columns.len());
+        let mut sums = [T::ZERO; 4];
+        while k + 4 <= end {
+            for lane in 0..4 {
+                sums[lane] += self.values[k + lane] * x[self.columns[k + lane]];
+            }
+            k += 4;
         }
-        sum
+        for lane in 0..3 {
+            if k + lane < end {
+                sums[lane] += self.values[k + lane] * x[self.columns[k + lane]];
+            }
+        }
+        (sums[0] + sums[2]) + (sums[1] + sums[3])
     }
 
     /// The value at a position, or zero if none is stored.

@@ -5,7 +5,7 @@ use granum::prelude::*;
 
 use crate::Csr;
 
-/// y = A·x. Each row is summed from left to right.
+/// y = A·x. The order in which a row is summed is the same on every device.
 ///
 /// # Errors
 /// If a length does not fit the matrix.

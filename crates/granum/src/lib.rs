@@ -1,4 +1,37 @@
-//! Write a kernel once in safe Rust, and run it on CPU threads and GPUs.
+//! Write a kernel once in safe Rust, and run it on CPU threads and GPUs: free of races, and with
+//! the same bits everywhere.
+//!
+//! ```
+//! use granum::prelude::*;
+//!
+//! # fn main() -> granum::Result<()> {
+//! let dev = Device::from_env()?;
+//! let (n, a) = (1000, 2.0);
+//! let x = View::from_vec(&dev, "x", [n], vec![1.5; n])?;
+//! let mut y = View::<f64, 1>::zeros(&dev, "y", [n])?;
+//!
+//! dev.parallel_for("axpy", 0..n, kernel!(|i| y[i] += a * x[i]))?;
+//! let dot = dev.parallel_reduce("dot", 0..n, Sum, kernel!(|i| x[i] * y[i]))?;
+//! assert_eq!(dot, 4500.0);
+//! # Ok(()) }
+//! ```
+//!
+//! Start from [`Device`], [`View`] and [`kernel!`]. Sparse matrices and solvers are in [`linalg`].
+#![forbid(unsafe_code)]
 
 pub use granum_core::*;
+#[doc(inline)]
 pub use granum_linalg as linalg;
+
+/// Runs the manual's programs as doc tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../../docs/devices-and-views.md")]
+    mod devices_and_views {}
+    #[doc = include_str!("../../../docs/kernel-language.md")]
+    mod kernel_language {}
+    #[doc = include_str!("../../../docs/linear-algebra.md")]
+    mod linear_algebra {}
+}

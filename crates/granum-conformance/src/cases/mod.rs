@@ -10,13 +10,16 @@ mod dropped_checks;
 mod faults;
 mod first_launch;
 mod language;
+mod large_outputs;
 mod lifetimes;
 mod math;
+mod more_reducers;
 mod numbers;
 mod own_pieces;
 mod reducers;
 mod reduction_order;
 mod refusals;
+mod resizing;
 mod struct_views;
 mod support;
 mod views;
@@ -40,12 +43,15 @@ pub const GROUPS: &[&[Case]] = &[
     struct_views::CASES,
     views::CASES,
     copies::CASES,
+    resizing::CASES,
     lifetimes::CASES,
     boxes::CASES,
     reducers::CASES,
+    more_reducers::CASES,
     reduction_order::CASES,
     atomics::CASES,
     faults::CASES,
     dropped_checks::CASES,
+    large_outputs::CASES,
     refusals::CASES,
 ];

@@ -118,6 +118,7 @@ impl<T: AtomicNumber> Atomic<T> {
 
     intrinsics! {
         pub fn portable_load(&self) -> T = self.load(), Intrinsic::Atomic(AtomicOp::Load);
+        fn portable_put(&self, value: T) -> T = T::apply(self, AtomicOp::Store, value, value), Intrinsic::Atomic(AtomicOp::Store);
         fn portable_compare_and_swap(&self, expected: T, value: T) -> T =
             T::apply(self, AtomicOp::CompareAndSwap, expected, value), Intrinsic::Atomic(AtomicOp::CompareAndSwap);
     }
@@ -127,7 +128,7 @@ impl<T: AtomicNumber> Atomic<T> {
 impl<T: AtomicNumber> Atomic<T> {
     /// Stores `value`.
     pub fn store(&self, value: T) {
-        self.swap(value);
+        self.put(value);
     }
 
     /// Stores `new` if the element has the bits of `current`. Either way it returns the old value.
@@ -199,6 +200,10 @@ macro_rules! integers {
                 let cell = unsafe { $atomic::from_ptr(cell.0.get()) };
                 match op {
                     AtomicOp::Load => cell.load(Relaxed),
+                    AtomicOp::Store => {
+                        cell.store(value, Relaxed);
+                        value
+                    }
                     AtomicOp::Swap => cell.swap(value, Relaxed),
                     AtomicOp::CompareAndSwap => {
                         cell.compare_exchange(expected, value, Relaxed, Relaxed).unwrap_or_else(|old| old)

@@ -3,7 +3,7 @@
 use granum_ir::{Access, Field, Type};
 
 use super::arguments::{Arguments, Assumed};
-use super::handles::{Out, Raw, has};
+use super::handles::{Axes, Out, Raw, has};
 use crate::view::for_each_axis;
 use crate::{Element, LoopIndex, Portable, ViewRef};
 
@@ -15,13 +15,13 @@ pub struct Shared<T>(pub T);
 /// name the axis on which it stands.
 #[derive(Clone, Copy)]
 pub struct Written<'a, T, const R: usize, const PINS: u32> {
-    raw: Raw<'a, T, R>,
+    pub(super) raw: Raw<'a, T, R>,
     /// The offset of the parallel index on each pinned axis.
-    shifts: [i64; R],
+    pub(super) shifts: [i64; R],
 }
 
 #[inline(always)]
-fn pinned_axis(pins: u32, index: usize) -> usize {
+pub(super) const fn pinned_axis(pins: u32, index: usize) -> usize {
     (pins >> (4 * index) & 0xf) as usize
 }
 
@@ -35,6 +35,19 @@ impl<'a, T: Element, const R: usize, const PINS: u32> Written<'a, T, R, PINS> {
             .enumerate()
             .for_each(|(k, &offset)| shifts[pinned_axis(PINS, k)] = offset);
         Self { raw: Raw::of(view), shifts }
+    }
+
+    /// The pinned axes, and the coordinates on them that the iteration at `index` owns.
+    #[inline(always)]
+    pub(super) fn pins<I: LoopIndex>(&self, index: I) -> (Axes, [i64; R]) {
+        let (own, mut pinned, mut pins) = (index.words(), 0, [0; R]);
+        for_each_axis!(k < I::RANK => {
+            let axis = pinned_axis(PINS, k);
+            assert!(!has(pinned, axis), "two indices stand on one axis");
+            pinned |= 1 << axis;
+            pins[axis] = self.shifts[axis].wrapping_add(own.as_ref()[k] as i64);
+        });
+        (pinned, pins)
     }
 
     /// # Safety
@@ -107,13 +120,7 @@ impl<'v, T: Element, const R: usize, const PINS: u32> Capture for Written<'v, T,
 
     #[inline(always)]
     unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R> {
-        let (own, mut pinned, mut pins) = (index.words(), 0, [0; R]);
-        for_each_axis!(k < I::RANK => {
-            let axis = pinned_axis(PINS, k);
-            assert!(!has(pinned, axis), "two indices stand on one axis");
-            pinned |= 1 << axis;
-            pins[axis] = self.shifts[axis].wrapping_add(own.as_ref()[k] as i64);
-        });
+        let (pinned, pins) = self.pins(index);
         // SAFETY: each index has its own axis, so different iterations have different pins.
         unsafe { Out::new(self.raw, pinned, pins) }
     }

@@ -98,6 +98,14 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
         }
     }
 
+    /// An unchecked handle whose last axis runs along `row`, whatever the other coordinates.
+    #[inline(always)]
+    pub fn along(self, row: *mut T) -> Self {
+        let mut strides = [0; R];
+        for_each_axis!(axis < R => strides[axis] = usize::from(axis + 1 == R));
+        Self { pointer: row, strides, needs_checks: false, ..self }
+    }
+
     /// The address of the element at `index`, which is checked on all axes but the `free` ones.
     #[inline(always)]
     fn locate(&self, index: [i64; R], free: Axes) -> *mut T {

@@ -4,6 +4,7 @@ use granum_ir::syntax::Callee;
 
 use super::Sealed;
 use super::capture::Capture;
+use super::outputs::Outputs;
 use super::probe::{BodyOf, Call, Describe, Slot, conjure, run};
 use crate::LoopIndex;
 
@@ -20,7 +21,7 @@ pub trait Kernel<I: LoopIndex>: Sealed {
     type Output;
 
     #[doc(hidden)]
-    type Captures: Capture;
+    type Captures: Capture + Outputs<I>;
 
     #[doc(hidden)]
     fn captures(&self) -> &Self::Captures;
@@ -60,7 +61,7 @@ pub unsafe fn kernel<C, I, O, F>((captures, body): (C, Slot<(I, O, F)>)) -> Clos
 impl<C, I, O, F> Sealed for Closure<C, I, O, F> {}
 
 #[diagnostic::do_not_recommend]
-impl<C: Capture, I: LoopIndex, O, F> Kernel<I> for Closure<C, I, O, F>
+impl<C: Capture + Outputs<I>, I: LoopIndex, O, F> Kernel<I> for Closure<C, I, O, F>
 where
     F: Fn(Call<'_, (C::Handle, I)>) -> Option<O> + Copy,
 {

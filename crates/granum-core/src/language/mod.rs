@@ -24,6 +24,8 @@ pub mod operators;
 #[allow(missing_docs)]
 pub mod option_methods;
 #[allow(missing_docs)]
+pub mod outputs;
+#[allow(missing_docs)]
 pub mod probe;
 #[allow(missing_docs)]
 pub mod real_methods;

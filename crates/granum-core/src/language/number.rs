@@ -251,7 +251,9 @@ macro_rules! scalars {
         }
 
         // SAFETY: zero is a value of it.
-        unsafe impl Element for $ty {}
+        unsafe impl Element for $ty {
+            const IS_SCALAR: bool = true;
+        }
     )*};
 }
 

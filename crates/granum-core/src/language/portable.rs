@@ -46,7 +46,10 @@ pub unsafe trait Portable: Copy + Send + Sync {
     note = "elements are numbers, `bool`, and tuples, arrays and structs of those",
     note = "give your own struct `#[derive(Clone, Copy, Portable, Element)]`"
 )]
-pub unsafe trait Element: Portable + 'static {}
+pub unsafe trait Element: Portable + 'static {
+    #[doc(hidden)]
+    const IS_SCALAR: bool = false;
+}
 
 /// [`Portable`] as generated code asks for it: an error names the user's type and lists no impls.
 #[diagnostic::on_unimplemented(

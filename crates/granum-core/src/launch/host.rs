@@ -36,7 +36,7 @@ impl Mode {
     pub fn of(launch: &Launch) -> Self {
         if !(has_vector_instructions() && launch.arguments.last_strides_are_one()) {
             Self::General
-        } else if launch.proof_holds && launch.program.proof.is_complete() {
+        } else if launch.proof_holds && launch.program.analysis.proof.is_complete() {
             Self::Proved
         } else {
             Self::Checked
@@ -57,6 +57,13 @@ impl Mode {
             }
         }
     }
+}
+
+/// Like [`Mode::run`], for work that exists only as [`Mode::Proved`].
+#[inline(always)]
+pub(super) unsafe fn run_proved<C: Capture, W: Work<C>>(captures: &C, work: W) -> W::Output {
+    // SAFETY: the caller's promise is the same.
+    unsafe { vector_loop::<C, W, false>(captures, work) }
 }
 
 /// One thread's share of a launch.

@@ -8,9 +8,10 @@ use std::sync::Mutex;
 
 use granum_backend::Pool;
 
-use super::Launch;
-use super::host::{Mode, Work, part, report, run_shares};
+use super::host::{Mode, Work, part, report, run_proved, run_shares};
 use super::policy::Domain;
+use super::{Launch, streaming};
+use crate::language::outputs::Outputs;
 use crate::{Kernel, LoopIndex, lock};
 
 /// Shares of a long loop start at multiples of this, so that few cache lines have two writers.
@@ -58,6 +59,43 @@ impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<'_, I, 
     }
 }
 
+/// The same items, with the outputs written past the cache.
+struct Streamed<I: LoopIndex, K> {
+    domain: Domain<I>,
+    positions: Range<u64>,
+    kernel: PhantomData<K>,
+}
+
+impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Streamed<I, K> {
+    type Output = ();
+
+    #[inline(always)]
+    unsafe fn run(self, captures: K::Captures, _: Mode) {
+        let (_fence, mut stages) = (streaming::Fence, <K::Captures as Outputs<I>>::stages());
+        self.domain.rows(
+            self.positions,
+            #[inline(always)]
+            |_, mut first, mut left| {
+                captures.prefetch_row_end(I::from_words(Domain::<I>::along_row(first, left - 1)));
+                while left > 0 {
+                    let start = I::from_words(first);
+                    let len = left.min(captures.run_from(start) as u64);
+                    // SAFETY: the proof puts the run in range, each index is visited once, and each
+                    // iteration stores its element of each stage.
+                    unsafe {
+                        let staged = captures.staged(&mut stages, start);
+                        for k in 0..len {
+                            K::run(staged, I::from_words(Domain::<I>::along_row(first, k)));
+                        }
+                        captures.flush(&stages, start, len as usize);
+                    }
+                    (first, left) = (Domain::<I>::along_row(first, len), left - len);
+                }
+            },
+        );
+    }
+}
+
 #[track_caller]
 pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
     pool: &Pool,
@@ -66,6 +104,23 @@ pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
     captures: K::Captures,
 ) {
     let (mode, shares) = (Mode::of(launch), pool.threads().min(domain.items as usize));
+    if const { streaming::IS_AVAILABLE && matches!(<K::Captures as Outputs<I>>::BYTES, Some(1..)) }
+        && mode == Mode::Proved
+        && launch.program.analysis.overwrites_outputs
+        && <K::Captures as Outputs<I>>::BYTES.is_some_and(|bytes| {
+            domain.items / shares as u64 * bytes >= streaming::FROM_BYTES_PER_THREAD
+        })
+    {
+        return run_shares(pool, launch.label, shares, &move |share| {
+            let work = Streamed::<I, K> {
+                domain,
+                positions: positions(domain.items, share, shares),
+                kernel: PhantomData,
+            };
+            // SAFETY: the views belong to this CPU device, and the shares do not overlap.
+            unsafe { run_proved(&captures, work) }
+        });
+    }
     let run = move |positions, column_major: Option<&Progress>| {
         let work = Each::<I, K> { domain, positions, column_major, kernel: PhantomData };
         // SAFETY: the views belong to this CPU device, and no position is given out twice.

@@ -31,7 +31,7 @@ struct Node<P> {
 }
 
 /// The finished nodes of the tree over the blocks, from left to right.
-struct Forest<P>(SmallVec<[Node<P>; 4]>);
+struct Forest<P>(SmallVec<[Node<P>; 12]>);
 
 impl<P: Copy> Forest<P> {
     #[inline(always)]
@@ -66,15 +66,23 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Fold<I, K, R> {
         let Range { mut start, end } = positions;
         let mut lanes = [R::identity(); LANES];
         if mode == Mode::Proved && I::RANK == 1 && !<K::Captures as Capture>::HAS_PIECES {
+            let mut in_registers = lanes;
             for _ in 0..(end - start) / order::LANES {
-                for (lane, total) in lanes.iter_mut().enumerate() {
-                    let position = start + lane as u64;
-                    // SAFETY: each index is visited once, and the caller's promise covers the rest.
-                    let value = unsafe { K::run(captures, self.domain.index_at(position)) };
-                    *total = R::join(*total, R::lift(value, position));
+                // The compiler unrolls two short loops sooner than one long one, and only then
+                // keeps the lanes in registers.
+                for group in 0..4 {
+                    for lane in 0..LANES / 4 {
+                        let lane = group * (LANES / 4) + lane;
+                        let position = start + lane as u64;
+                        // SAFETY: each index is visited once, and the caller's promise covers the rest.
+                        let value = unsafe { K::run(captures, self.domain.index_at(position)) };
+                        in_registers[lane] = R::join(in_registers[lane], R::lift(value, position));
+                    }
                 }
                 start += order::LANES;
             }
+            // Seeing the narrow end of the tree below, the compiler would narrow the vectors above.
+            lanes = std::hint::black_box(in_registers);
         }
         while start < end {
             let mut batch = [MaybeUninit::<R::Partial>::uninit(); BATCH];
@@ -116,7 +124,7 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Fold<I, K, R> {
 }
 
 impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Work<K::Captures> for Fold<I, K, R> {
-    type Output = Forest<R::Partial>;
+    type Output = SmallVec<[Node<R::Partial>; 4]>;
 
     #[inline(always)]
     unsafe fn run(self, captures: K::Captures, mode: Mode) -> Self::Output {
@@ -128,7 +136,7 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Work<K::Captures> for Fo
             let total = unsafe { self.block(captures, mode, positions) };
             forest.push(Node { first: block as u32, level: 0, total }, R::join);
         }
-        forest
+        forest.0[..].into()
     }
 }
 
@@ -160,7 +168,7 @@ pub(super) fn reduce<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>>(
         let _ = slots[share].0.set(unsafe { mode.run(&captures, work) });
     });
     let mut forest = Forest(SmallVec::new());
-    for &node in slots.iter().flat_map(|slot| slot.0.get()).flat_map(|forest| &forest.0) {
+    for &node in slots.iter().flat_map(|slot| slot.0.get()).flatten() {
         forest.push(node, R::join);
     }
     let totals = forest.0.iter().rev().map(|node| node.total);

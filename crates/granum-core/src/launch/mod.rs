@@ -5,6 +5,7 @@ mod host_each;
 mod host_reduce;
 pub mod policy;
 pub mod program;
+pub mod streaming;
 
 use smallvec::SmallVec;
 
@@ -106,7 +107,8 @@ impl Device {
         let program = Program::find(label, describe)?;
         self.check_views(label, arguments)?;
         let bounds: SmallVec<[_; 8]> = domain.bounds().collect();
-        let proof_holds = domain.items > 0 && program.proof.holds(&arguments.words, &bounds);
+        let proof_holds =
+            domain.items > 0 && program.analysis.proof.holds(&arguments.words, &bounds);
         let (first, counts, items) = (domain.first.as_ref(), domain.counts.as_ref(), domain.items);
         Ok(Launch { label, program, arguments, first, counts, items, proof_holds })
     }

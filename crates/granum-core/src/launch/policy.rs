@@ -178,21 +178,40 @@ impl<I: LoopIndex> Domain<I> {
         position
     }
 
-    /// Calls `visit` with the position and the index of each item in `positions`, row by row.
+    /// Calls `visit` with the position and the index of each item in `positions`.
     #[inline(always)]
     pub fn walk(&self, positions: Range<u64>, mut visit: impl FnMut(u64, I::Words)) {
+        self.rows(
+            positions,
+            #[inline(always)]
+            |position, first, len| {
+                for k in 0..len {
+                    visit(position + k, Self::along_row(first, k));
+                }
+            },
+        );
+    }
+
+    /// The index `steps` further along the last axis.
+    #[inline(always)]
+    pub fn along_row(mut words: I::Words, steps: u64) -> I::Words {
+        if let Some(last) = words.as_mut().last_mut() {
+            *last = last.wrapping_add(steps);
+        }
+        words
+    }
+
+    /// Calls `visit` for each part of a row in `positions`: its position, first index and length.
+    #[inline(always)]
+    pub fn rows(&self, positions: Range<u64>, mut visit: impl FnMut(u64, I::Words, u64)) {
         let (mut position, mut steps) = (positions.start, self.steps_to(positions.start));
-        let Some(inner) = I::RANK.checked_sub(1) else {
-            return positions.for_each(|position| visit(position, steps));
-        };
+        let inner = I::RANK.saturating_sub(1);
         while position < positions.end {
-            let left_in_row = self.counts.as_ref()[inner] - steps.as_ref()[inner];
-            let (run, row) = (left_in_row.min(positions.end - position), self.words_at(steps));
-            for k in 0..run {
-                let mut words = row;
-                words.as_mut()[inner] = row.as_ref()[inner].wrapping_add(k);
-                visit(position + k, words);
+            let mut run = positions.end - position;
+            if inner > 0 {
+                run = run.min(self.counts.as_ref()[inner] - steps.as_ref()[inner]);
             }
+            visit(position, self.words_at(steps), run);
             if inner == 0 {
                 return;
             }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use granum_ir::{Dialect, Module, Proof, Reduction, Variant, status};
+use granum_ir::{Analysis, Dialect, Module, Reduction, Variant, status};
 
 use crate::language::capture::Capture;
 use crate::language::probe::callee_of;
@@ -35,7 +35,7 @@ pub(crate) fn describe_reduce<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>>
 
 pub(crate) struct Program {
     pub describe: Describer,
-    pub proof: Proof,
+    pub analysis: Analysis,
 }
 
 /// It grows with the program's text, not with its launches, so nothing is ever removed.
@@ -63,8 +63,8 @@ impl Program {
                 format!("it reduces {size} bytes at once, and the limit is {limit}"),
             ));
         }
-        let proof = granum_ir::analyze(&kernel).map_err(|reason| refusal(label, reason))?;
-        let program = Self { describe, proof };
+        let analysis = granum_ir::analyze(&kernel).map_err(|reason| refusal(label, reason))?;
+        let program = Self { describe, analysis };
         if std::env::var_os(DUMP_VARIABLE).is_some() {
             program.lower(label, &Variant::default())?;
         }

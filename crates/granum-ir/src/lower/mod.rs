@@ -12,7 +12,7 @@ use crate::code::{Function, Location, Op, Operand, Stmt};
 use crate::fault::Site;
 use crate::syntax::{BinaryOp, Callee};
 use crate::translate::{Flow, Shape, Stop, Translator, Value, reached};
-use crate::{Proof, Scalar, Type};
+use crate::{Proof, Scalar, Type, overwrites};
 
 /// The entry point that runs the iterations.
 pub const MAIN_ENTRY: &str = "granum_main";
@@ -71,10 +71,18 @@ impl Module {
     }
 }
 
-/// Finds when `kernel` needs no bounds checks, or says why no device can run it.
-pub fn analyze(kernel: &Kernel) -> Result<Proof, String> {
+/// What a CPU needs to know of a kernel.
+pub struct Analysis {
+    /// When its bounds checks are needless.
+    pub proof: Proof,
+    /// Whether every iteration stores to each written view, and none loads from one.
+    pub overwrites_outputs: bool,
+}
+
+/// Analyses `kernel`, or says why no device can run it.
+pub fn analyze(kernel: &Kernel) -> Result<Analysis, String> {
     let (main, _) = build(kernel, &Variant::default())?;
-    Ok(main.prover.proof)
+    Ok(Analysis { proof: main.prover.proof, overwrites_outputs: main.overwrites_outputs })
 }
 
 /// Builds the entry points of `kernel`, or says why no device can run it.
@@ -135,7 +143,10 @@ impl Kernel {
         out.block(|out, done| {
             reached(out.block(|out, failed| {
                 out.faults.target = Some(failed);
-                let result = out.call(&self.body, vec![captures, index]);
+                let (body, result) = out.nested(|out| out.call(&self.body, vec![captures, index]));
+                out.overwrites_outputs =
+                    overwrites::holds(&body, &out.function.buffers[..status], &out.prover);
+                out.function.body.extend(body);
                 out.faults.target = None;
                 keep(out, result?)?;
                 out.push(Stmt::Break(done));

@@ -100,7 +100,7 @@ impl Dialect {
             AtomicOp::Add if scalar.is_float() && self == Self::OpenCl => {
                 return format!("add_f{}", scalar.bits());
             }
-            AtomicOp::Swap => ("Exch", "xchg"),
+            AtomicOp::Swap | AtomicOp::Store => ("Exch", "xchg"),
             AtomicOp::CompareAndSwap => ("CAS", "cmpxchg"),
             AtomicOp::Add => ("Add", "add"),
             AtomicOp::Min => ("Min", "min"),

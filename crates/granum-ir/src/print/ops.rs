@@ -158,8 +158,12 @@ impl Printer<'_> {
         arguments: &[Operand],
     ) -> String {
         let dialect = self.dialect;
-        if op == AtomicOp::Load && dialect != Dialect::OpenCl {
-            return format!("*(volatile {}*){}", self.type_name(scalar), self.operand(pointer));
+        if matches!(op, AtomicOp::Load | AtomicOp::Store) && dialect != Dialect::OpenCl {
+            let place = format!("*(volatile {}*){}", self.type_name(scalar), self.operand(pointer));
+            let Some(value) = arguments.first().map(|&value| self.operand(value)) else {
+                return place;
+            };
+            return format!("({place} = {value}, {value})");
         }
         if op == AtomicOp::Add && scalar.is_float() {
             self.helpers.extend(dialect.float_addition(scalar));

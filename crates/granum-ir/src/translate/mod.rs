@@ -74,6 +74,8 @@ pub(crate) struct Translator {
     pub trusts_proof: bool,
     /// For each captured view, an axis whose stride is known to be one.
     pub unit_axes: Vec<Option<usize>>,
+    /// See [`crate::Analysis::overwrites_outputs`].
+    pub overwrites_outputs: bool,
     targets: usize,
     frames: Vec<Frame>,
 }

@@ -55,8 +55,10 @@ impl Translator {
         let (base, index) = (base.target(), index.target());
         if let Value::Array(..) | Value::Parts(Shape::List, _) = base {
             let (len, at) = (base.len()?, self.operand(index)?);
-            let outside = self.binary(BinaryOp::Ge, at, Operand::size(len));
-            self.fail_if(outside, Site::Array { len }, &[at])?;
+            if self.prover.fixed_bounds(at).1 >= len as i128 {
+                let outside = self.binary(BinaryOp::Ge, at, Operand::size(len));
+                self.fail_if(outside, Site::Array { len }, &[at])?;
+            }
             return self.element(&base, at);
         }
         let handle = self.handle(base)?;
