@@ -220,6 +220,8 @@ pub enum Intrinsic {
     LeadingZeros,
     /// An operation on an atomic element, which returns the old value.
     Atomic(AtomicOp),
+    /// Advice to a CPU, which means nothing to other devices.
+    HostHint,
     /// The extents of a view.
     Extents,
     /// The length of an array.

@@ -7,6 +7,10 @@ use crate::HostMatrix;
 use crate::errors::{invalid, with_capacity};
 use crate::host_matrix::check_shape;
 
+/// How many entries ahead a row's loop prefetches. Its checks and gathers keep a CPU from running
+/// far enough ahead by itself.
+const READ_AHEAD: usize = 256;
+
 /// A sparse matrix on a device, in compressed sparse rows.
 ///
 /// Offsets rise from 0 to the number of entries, and each row's columns rise strictly. Rows,
@@ -36,6 +40,8 @@ impl<T: Real> CsrIn<'_, T> {
         assert!(end <= self.values.len() && end <= self.columns.len());
         let mut sums = [T::ZERO; 4];
         while k + 4 <= end {
+            self.values.prefetch(k + READ_AHEAD);
+            self.columns.prefetch(k + READ_AHEAD);
             for lane in 0..4 {
                 sums[lane] += self.values[k + lane] * x[self.columns[k + lane]];
             }

@@ -10,6 +10,7 @@ use granum_ir::{Access, Type, ViewType, fault};
 
 use super::arguments::{Arguments, Assumed, ViewArgument};
 use super::builtins::raise;
+use crate::launch::streaming;
 use crate::view::{Storage, for_each_axis};
 use crate::{Element, Integer, Portable, ViewIndex, ViewRef};
 
@@ -207,6 +208,18 @@ impl<'a, T: Element, const R: usize> In<'a, T, R> {
     pub fn slice<const K: usize>(&self, index: [Option<i64>; R]) -> In<'a, T, K> {
         let (index, free) = unpack(index);
         In { raw: self.raw.slice(index, free) }
+    }
+
+    /// Asks a CPU to start fetching the element at `index`, which a loop will soon read. Any index
+    /// will do, and other devices ignore it.
+    #[inline(always)]
+    pub fn prefetch(&self, index: impl ViewIndex<R>) {
+        let unchecked = Raw { needs_checks: false, ..self.raw };
+        streaming::prefetch(unchecked.element(index.coordinates()).cast());
+    }
+
+    super::intrinsics! {
+        pub fn portable_prefetch(&self, index: impl ViewIndex<R>) -> () = self.prefetch(index), Intrinsic::HostHint;
     }
 
     /// Puts every element out of range, because the kernel writes this view.

@@ -66,7 +66,6 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Fold<I, K, R> {
         let Range { mut start, end } = positions;
         let mut lanes = [R::identity(); LANES];
         if mode == Mode::Proved && I::RANK == 1 && !<K::Captures as Capture>::HAS_PIECES {
-            let mut in_registers = lanes;
             for _ in 0..(end - start) / order::LANES {
                 // The compiler unrolls two short loops sooner than one long one, and only then
                 // keeps the lanes in registers.
@@ -76,13 +75,11 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Fold<I, K, R> {
                         let position = start + lane as u64;
                         // SAFETY: each index is visited once, and the caller's promise covers the rest.
                         let value = unsafe { K::run(captures, self.domain.index_at(position)) };
-                        in_registers[lane] = R::join(in_registers[lane], R::lift(value, position));
+                        lanes[lane] = R::join(lanes[lane], R::lift(value, position));
                     }
                 }
                 start += order::LANES;
             }
-            // Seeing the narrow end of the tree below, the compiler would narrow the vectors above.
-            lanes = std::hint::black_box(in_registers);
         }
         while start < end {
             let mut batch = [MaybeUninit::<R::Partial>::uninit(); BATCH];
@@ -107,6 +104,8 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Fold<I, K, R> {
             }
             start += len as u64;
         }
+        // Seeing the narrow end of the tree, the compiler would narrow the vectors above.
+        let mut lanes = std::hint::black_box(lanes);
         Self::halve::<16>(&mut lanes);
         Self::halve::<8>(&mut lanes);
         Self::halve::<4>(&mut lanes);

@@ -109,6 +109,9 @@ impl Translator {
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Value>) -> Flow {
+        if intrinsic == Intrinsic::HostHint {
+            return Ok(Value::UNIT);
+        }
         let first = arguments.remove(0).target();
         let rest =
             arguments.into_iter().map(|value| self.operand(value)).collect::<Flow<Vec<_>>>()?;
