@@ -10,6 +10,9 @@ pub(crate) const REMAINDER_BY_ZERO: &str =
 pub(crate) const REMAINDER_OVERFLOW: &str = "attempt to calculate the remainder with overflow";
 pub(crate) const ZERO_STEP: &str = "assertion failed: step != 0";
 
+/// The text for an offset that has another value inside the kernel than the host gave it.
+pub const OFFSET_DIFFERS: &str = "the offset of a written index overflowed or changed; work it out before the kernel, in the type of the index";
+
 /// A place in device code that can fail. It says what the values recorded with it mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Site {

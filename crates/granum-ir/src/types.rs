@@ -127,6 +127,8 @@ pub struct ViewType {
     pub access: Access,
     /// For a view that the kernel writes, the axis on which each parallel index stands.
     pub pinned_axes: Vec<usize>,
+    /// Whether any of them has an offset.
+    pub is_shifted: bool,
 }
 
 /// What a handle may do with the elements of its view.

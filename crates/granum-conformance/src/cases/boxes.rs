@@ -15,6 +15,7 @@ pub const CASES: &[Case] = &[
     case!(a_reversed_bound_runs_nothing),
     case!(a_tall_box_is_covered_by_several_launches).too_large_to_simulate(),
     case!(a_box_of_too_many_items_is_an_error),
+    case!(a_box_of_no_axes_has_one_item),
 ];
 
 /// Counts the visits in a view that reaches past the box on every side.
@@ -120,5 +121,13 @@ fn a_tall_box_is_covered_by_several_launches(dev: &Device) -> Result<()> {
 fn a_box_of_too_many_items_is_an_error(dev: &Device) -> Result<()> {
     let launch = dev.parallel_for("vast", [0..1 << 32, 0..1 << 32], kernel!(|[_, _]| {}));
     assert_refused(launch, ErrorKind::InvalidInput, &["`vast`", "2^48"]);
+    Ok(())
+}
+
+fn a_box_of_no_axes_has_one_item(dev: &Device) -> Result<()> {
+    let mut count = View::<u32, 0>::zeros(dev, "count", [])?;
+    let (point, shared): ([Range<usize>; 0], _) = ([], count.atomic());
+    dev.parallel_for("once", point, kernel!(|at: [usize; 0]| _ = shared[at].fetch_add(1)))?;
+    assert_eq!(count.to_vec()?, [1]);
     Ok(())
 }

@@ -23,6 +23,8 @@ pub const CASES: &[Case] = &[
     case!(a_loaded_index_under_a_bound),
     case!(an_inner_loop),
     case!(a_written_view_and_its_offset),
+    case!(a_label_in_a_condition_is_the_inner_loops),
+    case!(an_aliased_variant_keeps_the_check),
 ];
 
 const LEN: usize = 10;
@@ -140,5 +142,42 @@ fn a_written_view_and_its_offset(dev: &Device) -> Result<()> {
     }
     let inside = [0, 1, 1, 1, 1, 0];
     assert_eq!(whole.to_vec()?, [[0; 6], inside, inside, [0; 6]].as_flattened());
+    Ok(())
+}
+
+fn a_label_in_a_condition_is_the_inner_loops(dev: &Device) -> Result<()> {
+    let x = View::<u32, 1>::zeros(dev, "x", [4])?;
+    let part = x.slice(..2);
+    let read = kernel!(|_| {
+        let mut value = 0;
+        #[allow(unused_labels)]
+        'same: for _ in 0..1 {
+            'same: while {
+                break 'same;
+                true
+            } {}
+            value = part[3];
+        }
+        value
+    });
+    assert!(panic_text(|| dev.parallel_reduce("label", 0..1, Sum, read)).contains("index [3]"));
+    Ok(())
+}
+
+/// The alias misleads the translation, which must then prove nothing for the host.
+fn an_aliased_variant_keeps_the_check(_: &Device) -> Result<()> {
+    #[derive(Clone, Copy, Portable)]
+    #[allow(dead_code)]
+    enum Side {
+        Left(usize),
+        Right(usize),
+    }
+    use Side::Left as Right;
+
+    let dev = Device::new("serial")?;
+    let (x, side) = (View::<u32, 1>::zeros(&dev, "x", [4])?, Side::Left(3));
+    let part = x.slice(..2);
+    let read = kernel!(|_| if let Right(k) = side { part[k] } else { 0 });
+    assert!(panic_text(|| dev.parallel_reduce("alias", 0..1, Sum, read)).contains("index [3]"));
     Ok(())
 }

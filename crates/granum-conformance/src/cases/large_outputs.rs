@@ -19,14 +19,13 @@ fn two_outputs_get_their_box_and_nothing_else(dev: &Device) -> Result<()> {
     let mut narrow = View::<u8, 2>::zeros(dev, "narrow", [rows, cols + 5])?;
     let both = kernel!(|[i, j]| {
         wide[[i, j]] = (i * cols + j) as u64;
-        narrow[[i - 1, j + 3]] = (i + j) as u8 | 1;
+        narrow[[i, j]] = (i + j) as u8 | 1;
     });
     dev.parallel_for("both", [1..rows, 2..cols - 1], both)?;
     let is_wrong = kernel!(|[i, j]| {
-        let in_wide = i >= 1 && j >= 2 && j < cols - 1;
-        let in_narrow = i < rows - 1 && j >= 5 && j < cols + 2;
-        (j < cols && wide[[i, j]] != if in_wide { (i * cols + j) as u64 } else { 0 })
-            || narrow[[i, j]] != if in_narrow { (i + j - 2) as u8 | 1 } else { 0 }
+        let is_inside = i >= 1 && j >= 2 && j < cols - 1;
+        (j < cols && wide[[i, j]] != if is_inside { (i * cols + j) as u64 } else { 0 })
+            || narrow[[i, j]] != if is_inside { (i + j) as u8 | 1 } else { 0 }
     });
     assert!(!dev.parallel_reduce("check", [0..rows, 0..cols + 5], Any, is_wrong)?);
     Ok(())

@@ -5,6 +5,7 @@ use granum::prelude::*;
 
 use crate::case::{Case, case};
 use crate::cases::support::{LAYOUTS, indices};
+use crate::panics::panic_text;
 
 pub const CASES: &[Case] = &[
     case!(an_index_may_have_a_fixed_offset),
@@ -15,6 +16,9 @@ pub const CASES: &[Case] = &[
     case!(a_read_view_is_sliced_along_any_axis),
     case!(read_views_are_held_in_arrays_and_options),
     case!(one_half_of_a_split_view_is_written_from_the_other),
+    case!(an_offset_keeps_its_types),
+    case!(an_offset_with_two_values_is_a_fault),
+    case!(a_borrowed_slice_may_be_borrowed_again),
 ];
 
 fn an_index_may_have_a_fixed_offset(dev: &Device) -> Result<()> {
@@ -194,5 +198,62 @@ fn one_half_of_a_split_view_is_written_from_the_other(dev: &Device) -> Result<()
         )?;
         assert_eq!(u.to_vec()?, expected);
     }
+    Ok(())
+}
+
+fn an_offset_keeps_its_types(dev: &Device) -> Result<()> {
+    let mut y = View::<u8, 1>::zeros(dev, "y", [6])?;
+    let n = 5;
+    let write = kernel!(|i| {
+        let three: u32 = !0 >> 30;
+        let is_odd = n % 2 == 1;
+        y[i + three as usize + is_odd as usize] = 1;
+    });
+    dev.parallel_for("typed", 1..2, write)?;
+    assert_eq!(y.to_vec()?, [0, 0, 0, 0, 0, 1]);
+    Ok(())
+}
+
+fn an_offset_with_two_values_is_a_fault(dev: &Device) -> Result<()> {
+    #[derive(Views)]
+    struct Margin {
+        width: usize,
+    }
+
+    impl Margin {
+        fn cells(&self) -> usize {
+            self.width
+        }
+    }
+
+    #[portable]
+    impl MarginIn<'_> {
+        fn cells(&self) -> usize {
+            self.width - 1
+        }
+    }
+
+    let (margin, mut y) = (Margin { width: 2 }, View::<u8, 1>::zeros(dev, "y", [4])?);
+    let text = panic_text(|| {
+        dev.parallel_for("shift", 0..1, kernel!(|i| y[i + margin.cells()] = 1))?;
+        dev.fence()
+    });
+    assert!(text.starts_with("kernel `shift`: the offset of a written index"), "{text}");
+    Ok(())
+}
+
+fn a_borrowed_slice_may_be_borrowed_again(dev: &Device) -> Result<()> {
+    #[portable]
+    fn mark(column: &mut Out<u8, 1>) {
+        column[1] = 7;
+    }
+
+    let mut u = View::<u8, 2>::zeros(dev, "u", [2, 2])?;
+    let twice = kernel!(|i| {
+        let mut column = &mut u[[.., i]];
+        mark(&mut column);
+    });
+    dev.parallel_for("twice", 0..2, twice)?;
+    assert_eq!(u.to_vec()?, [0, 0, 7, 7]);
     Ok(())
 }

@@ -19,7 +19,7 @@ pub(super) fn cover(
     }
     // A row gets as many threads as it can use, so that neighbours read neighbouring elements.
     let (mut threads, mut left) = ([1; 3], GROUP_SIZE as u64);
-    for along in 0..3 {
+    for along in 0..counts.len().min(3) {
         threads[along] =
             width(sides[along], left.min(MAX_THREADS[along]), counts.len() > along + 1);
         left /= threads[along];

@@ -56,7 +56,7 @@ unsafe impl<T: AtomicNumber, const R: usize> Portable for AtomicIn<'_, T, R> {
     const WORDS: usize = 1 + 2 * R;
 
     fn ty() -> Type {
-        Raw::<T, R>::ty(Access::Atomic, Vec::new())
+        Raw::<T, R>::ty(Access::Atomic, Vec::new(), false)
     }
 
     #[inline]

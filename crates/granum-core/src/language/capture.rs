@@ -12,20 +12,24 @@ use crate::{Element, LoopIndex, Portable, ViewRef};
 pub struct Shared<T>(pub T);
 
 /// A view of which each iteration gets its own piece. Four bits of `PINS` for each parallel index
-/// name the axis on which it stands.
+/// name the axis on which it stands, and the bit above them says whether any has an offset.
 #[derive(Clone, Copy)]
-pub struct Written<'a, T, const R: usize, const PINS: u32> {
+pub struct Written<'a, T, const R: usize, const PINS: u64> {
     pub(super) raw: Raw<'a, T, R>,
     /// The offset of the parallel index on each pinned axis.
     pub(super) shifts: [i64; R],
 }
 
+pub(super) const fn is_shifted(pins: u64) -> bool {
+    pins >> 32 != 0
+}
+
 #[inline(always)]
-pub(super) const fn pinned_axis(pins: u32, index: usize) -> usize {
+pub(super) const fn pinned_axis(pins: u64, index: usize) -> usize {
     (pins >> (4 * index) & 0xf) as usize
 }
 
-impl<'a, T: Element, const R: usize, const PINS: u32> Written<'a, T, R, PINS> {
+impl<'a, T: Element, const R: usize, const PINS: u64> Written<'a, T, R, PINS> {
     #[inline]
     pub(crate) fn new(view: &'a mut ViewRef<T, R>, offsets: &[i64]) -> Self {
         let mut shifts = [0; R];
@@ -99,12 +103,16 @@ impl<T: Portable> Capture for Shared<T> {
     }
 }
 
-impl<'v, T: Element, const R: usize, const PINS: u32> Capture for Written<'v, T, R, PINS> {
+impl<'v, T: Element, const R: usize, const PINS: u64> Capture for Written<'v, T, R, PINS> {
     type Handle = Out<'v, T, R>;
     const HAS_PIECES: bool = true;
 
     fn ty(rank: usize) -> Type {
-        Raw::<T, R>::ty(Access::Write, (0..rank).map(|k| pinned_axis(PINS, k)).collect())
+        Raw::<T, R>::ty(
+            Access::Write,
+            (0..rank).map(|k| pinned_axis(PINS, k)).collect(),
+            is_shifted(PINS),
+        )
     }
 
     #[inline]
@@ -122,7 +130,7 @@ impl<'v, T: Element, const R: usize, const PINS: u32> Capture for Written<'v, T,
     unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R> {
         let (pinned, pins) = self.pins(index);
         // SAFETY: each index has its own axis, so different iterations have different pins.
-        unsafe { Out::new(self.raw, pinned, pins) }
+        unsafe { Out::new(self.raw, pinned, pins, const { is_shifted(PINS) }) }
     }
 }
 

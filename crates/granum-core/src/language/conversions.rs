@@ -227,7 +227,7 @@ macro_rules! writable {
 writable!(ViewRef<T, R>, View<T, R>, SubViewMut<'_, T, R>);
 
 #[inline]
-pub fn write<'a, const PINS: u32, T: Element, const R: usize>(
+pub fn write<'a, const PINS: u64, T: Element, const R: usize>(
     view: &'a mut (impl Writable<View = ViewRef<T, R>> + ?Sized),
     offsets: &[i64],
 ) -> Written<'a, T, R, PINS> {

@@ -9,7 +9,7 @@ use granum_ir::syntax::Intrinsic;
 use granum_ir::{Access, Type, ViewType, fault};
 
 use super::arguments::{Arguments, Assumed, ViewArgument};
-use super::builtins::raise;
+use super::builtins::{fail, raise};
 use crate::launch::streaming;
 use crate::view::{Storage, for_each_axis};
 use crate::{Element, Integer, Portable, ViewIndex, ViewRef};
@@ -73,9 +73,9 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
         Self { pointer, extents, strides, storage: view.storage(), needs_checks: true }
     }
 
-    pub fn ty(access: Access, pinned_axes: Vec<usize>) -> Type {
+    pub fn ty(access: Access, pinned_axes: Vec<usize>, is_shifted: bool) -> Type {
         let (element, element_size) = (Box::new(T::ty()), size_of::<T>());
-        Type::View(ViewType { element, element_size, rank: R, access, pinned_axes })
+        Type::View(ViewType { element, element_size, rank: R, access, pinned_axes, is_shifted })
     }
 
     #[inline]
@@ -244,7 +244,7 @@ unsafe impl<T: Element, const R: usize> Portable for In<'_, T, R> {
     const WORDS: usize = 1 + 2 * R;
 
     fn ty() -> Type {
-        Raw::<T, R>::ty(Access::Read, Vec::new())
+        Raw::<T, R>::ty(Access::Read, Vec::new(), false)
     }
 
     #[inline]
@@ -267,29 +267,44 @@ pub struct Out<'a, T, const R: usize> {
     pinned: Axes,
     /// The iteration's own coordinate on each pinned axis.
     pins: [i64; R],
+    /// Whether the pins include offsets, which the host worked out apart from the body.
+    is_shifted: bool,
 }
 
 impl<'a, T: Element, const R: usize> Out<'a, T, R> {
     /// # Safety
     /// Nothing else may reach the elements that have these coordinates while the handle lives.
     #[inline(always)]
-    pub(crate) unsafe fn new(raw: Raw<'a, T, R>, pinned: Axes, pins: [i64; R]) -> Self {
-        Self { raw, pinned, pins }
+    pub(crate) unsafe fn new(
+        raw: Raw<'a, T, R>,
+        pinned: Axes,
+        pins: [i64; R],
+        is_shifted: bool,
+    ) -> Self {
+        Self { raw, pinned, pins, is_shifted }
     }
 
     /// What the body wrote on a pinned axis is not trusted: this is what rules out races.
     #[inline(always)]
-    fn confine(&self, mut index: [i64; R]) -> [i64; R] {
+    fn confine(&self, mut index: [i64; R], free: Axes) -> [i64; R] {
+        let mut differs = false;
         for_each_axis!(axis < R => if has(self.pinned, axis) {
+            differs |= index[axis] != self.pins[axis];
             index[axis] = self.pins[axis];
         });
+        if self.is_shifted && differs {
+            // As on a device, an index out of range is reported first.
+            self.raw.locate(index, free);
+            fail(fault::OFFSET_DIFFERS);
+        }
         index
     }
 
     #[inline(always)]
     fn own_slice<const K: usize>(&self, index: [Option<i64>; R]) -> Raw<'a, T, K> {
         let (index, free) = unpack(index);
-        self.raw.slice(self.confine(index), free & !self.pinned)
+        let free = free & !self.pinned;
+        self.raw.slice(self.confine(index, free), free)
     }
 
     #[doc(hidden)]
@@ -301,7 +316,7 @@ impl<'a, T: Element, const R: usize> Out<'a, T, R> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn slice_mut<const K: usize>(&mut self, index: [Option<i64>; R]) -> Out<'_, T, K> {
-        Out { raw: self.own_slice(index), pinned: 0, pins: [0; K] }
+        Out { raw: self.own_slice(index), pinned: 0, pins: [0; K], is_shifted: false }
     }
 }
 
@@ -311,7 +326,7 @@ impl<T: Element, const R: usize, I: ViewIndex<R>> Index<At<I>> for Out<'_, T, R>
     #[inline(always)]
     fn index(&self, At(index): At<I>) -> &T {
         // SAFETY: the element is in range, and this handle owns it.
-        unsafe { &*self.raw.element(self.confine(index.coordinates())) }
+        unsafe { &*self.raw.element(self.confine(index.coordinates(), 0)) }
     }
 }
 
@@ -319,6 +334,6 @@ impl<T: Element, const R: usize, I: ViewIndex<R>> IndexMut<At<I>> for Out<'_, T,
     #[inline(always)]
     fn index_mut(&mut self, At(index): At<I>) -> &mut T {
         // SAFETY: the element is in range, and this handle owns it.
-        unsafe { &mut *self.raw.element(self.confine(index.coordinates())) }
+        unsafe { &mut *self.raw.element(self.confine(index.coordinates(), 0)) }
     }
 }

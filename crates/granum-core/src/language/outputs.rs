@@ -2,14 +2,14 @@
 
 use std::mem::MaybeUninit;
 
-use super::capture::{Shared, Written, pinned_axis};
+use super::capture::{Shared, Written, is_shifted, pinned_axis};
 use crate::launch::streaming::{self, LINE, STAGE, Stage};
-use crate::view::for_each_axis;
 use crate::{Element, LoopIndex, Portable};
 
 /// Captures under indices of type `I`. A *run* is a part of a row of the loop.
 pub trait Outputs<I>: Copy {
-    /// What an iteration writes, if each piece is one scalar and those of a run are neighbours.
+    /// What an iteration writes, if each piece is one scalar and those of a run are neighbours, at
+    /// no offset.
     const BYTES: Option<u64>;
     type Stages;
 
@@ -51,19 +51,23 @@ impl<I, T: Portable> Outputs<I> for Shared<T> {
     fn stages() {}
 }
 
-impl<T: Element, const R: usize, const PINS: u32> Written<'_, T, R, PINS> {
+impl<T: Element, const R: usize, const PINS: u64> Written<'_, T, R, PINS> {
     #[inline(always)]
     fn own_element<I: LoopIndex>(self, index: I) -> *mut T {
         self.raw.element(self.pins(index).1)
     }
 }
 
-impl<I: LoopIndex, T: Element, const R: usize, const PINS: u32> Outputs<I>
+impl<I: LoopIndex, T: Element, const R: usize, const PINS: u64> Outputs<I>
     for Written<'_, T, R, PINS>
 {
     const BYTES: Option<u64> = {
         let runs_along_rows = R > 0 && R == I::RANK && pinned_axis(PINS, R - 1) == R - 1;
-        if T::IS_SCALAR && runs_along_rows { Some(size_of::<T>() as u64) } else { None }
+        if T::IS_SCALAR && runs_along_rows && !is_shifted(PINS) {
+            Some(size_of::<T>() as u64)
+        } else {
+            None
+        }
     };
     type Stages = Stage<T>;
 
@@ -86,8 +90,10 @@ impl<I: LoopIndex, T: Element, const R: usize, const PINS: u32> Outputs<I>
 
     #[inline(always)]
     unsafe fn staged(mut self, stage: &mut Stage<T>, start: I) -> Self {
-        let own = start.words();
-        for_each_axis!(k < I::RANK => self.shifts[pinned_axis(PINS, k)] = (own.as_ref()[k] as i64).wrapping_neg());
+        if let (Some(shift), Some(&first)) = (self.shifts.last_mut(), start.words().as_ref().last())
+        {
+            *shift = (first as i64).wrapping_neg();
+        }
         Self { raw: self.raw.along(stage.0.as_mut_ptr().cast()), ..self }
     }
 

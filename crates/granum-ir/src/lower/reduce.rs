@@ -8,7 +8,7 @@ use super::status::{self, GROUP_SIZE, MAX_GROUPS};
 use super::{FINISH_ENTRY, Kernel, Reduction, hardware_index};
 use crate::code::{Function, Op, Operand, Stmt};
 use crate::syntax::BinaryOp::{Add, Div, Eq, Lt, Min, Mul, Rem, Sub};
-use crate::translate::{Flow, Translator, Value};
+use crate::translate::{Flow, Translator, Value, in_memory};
 use crate::{Access, order};
 
 const LANES: usize = order::LANES as usize;
@@ -89,7 +89,7 @@ fn finish(kernel: &Kernel, reduction: &Reduction, buffers: Vec<Access>) -> Flow<
     let is_first = out.binary(Eq, thread, size(0));
     out.when(is_first, |out| {
         let pointer = status::address(out, buffer, size(status::RESULT));
-        let place = out.place_at(&reduction.partial, pointer)?;
+        let place = in_memory(&reduction.partial, pointer, 0, &[])?;
         out.store(&place, total)
     })?;
     Ok(translator.function)
@@ -104,7 +104,7 @@ fn group_result(
     let offset =
         out.advance(Operand::size(status::PARTIALS), group, Operand::size(reduction.partial_size));
     let pointer = status::address(out, buffer, offset);
-    out.place_at(&reduction.partial, pointer)
+    in_memory(&reduction.partial, pointer, 0, &[])
 }
 
 fn join_into(out: &mut Translator, reduction: &Reduction, left: &Value, right: Value) -> Flow<()> {

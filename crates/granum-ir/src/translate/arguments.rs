@@ -81,11 +81,6 @@ pub(crate) fn in_memory(ty: &Type, pointer: Operand, offset: usize, strides: &[u
 }
 
 impl Translator {
-    /// The place of a `ty` at `pointer`.
-    pub fn place_at(&mut self, ty: &Type, pointer: Operand) -> Flow {
-        in_memory(ty, pointer, 0, &[])
-    }
-
     /// The captures of type `ty`, as the iteration at `index` sees them. Each view among them
     /// becomes the next argument buffer.
     pub fn captures(&mut self, ty: &Type, index: &[Operand]) -> Flow {

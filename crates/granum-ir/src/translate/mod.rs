@@ -17,6 +17,7 @@ mod views;
 
 use std::rc::Rc;
 
+pub(crate) use arguments::in_memory;
 pub(crate) use value::{Shape, Value};
 
 use crate::Type;

@@ -1,7 +1,7 @@
 //! Tests values against patterns, and binds their names.
 
 use super::expr::float;
-use super::value::variant_named;
+use super::value::{Cell, variant_named};
 use super::{Flow, Shape, Translator, Value, unsupported};
 use crate::Scalar;
 use crate::code::Operand;
@@ -86,7 +86,13 @@ impl Translator {
             Pattern::Named(name, fields) => {
                 let record = match place {
                     Value::Parts(Shape::Enum(variants), mut parts) => {
-                        parts.swap_remove(1 + variant_named(&variants, name)?)
+                        let payload = parts.swap_remove(1 + variant_named(&variants, name)?);
+                        // A variant is found by its name, which an alias could belie. A copy hides
+                        // the fields from the bounds proof, so that memory safety does not rest on it.
+                        match payload.any_cell(&Cell::may_change) {
+                            true => payload,
+                            false => self.materialize(payload, "")?.frozen(),
+                        }
                     }
                     record => record,
                 };
@@ -132,7 +138,7 @@ impl Translator {
 
     /// Also passes the user's name on to the generated source.
     fn define_local(&mut self, local: Local, name: &'static str, value: Value) {
-        if let Value::Scalar(super::value::Cell::Fixed(Operand::Var(_, var))) = value {
+        if let Value::Scalar(Cell::Fixed(Operand::Var(_, var))) = value {
             let declaration = &mut self.function.variables[var.0];
             if declaration.name.is_empty() {
                 declaration.name = name;

@@ -81,6 +81,9 @@ impl Translator {
             }
             (_, Value::Mutable(target)) => self.store(place, *target),
             (_, value @ Value::Withheld(_)) => chosen_at_run_time(&value),
+            (Value::Scalar(cell), _) if !cell.may_change() => unsupported(
+                "a temporary or a slice of a view is assigned to; name it with `let mut`, or write its elements",
+            ),
             (Value::Scalar(cell), value) => {
                 let (operand, location) = (self.operand(value)?, self.location(cell)?);
                 self.push(Stmt::Store(location, operand));
@@ -110,7 +113,7 @@ impl Translator {
                 Ok(Location::Memory(*scalar, self.offset(*pointer, Operand::size(*offset))))
             }
             Cell::Fixed(_) | Cell::Word { .. } => {
-                unsupported("a slice of a view cannot be replaced")
+                unreachable!("callers handle what has no location")
             }
         }
     }
@@ -190,6 +193,8 @@ impl Translator {
     /// `&mut place`. A temporary gets storage first.
     pub fn borrow_mut(&mut self, place: Value) -> Flow {
         let target = match place {
+            // It can only be coerced back, as in `helper(&mut row)`.
+            Value::Mutable(view) if matches!(*view, Value::Parts(Shape::View(_), _)) => *view,
             Value::Mutable(_) => {
                 return unsupported("`&mut` of a `&mut` reference; pass the reference itself");
             }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Flow, Shape, Translator, Value, unsupported};
+use super::{Flow, Shape, Translator, Value, in_memory, unsupported};
 use crate::code::Operand;
-use crate::fault::Site;
+use crate::fault::{OFFSET_DIFFERS, Site};
 use crate::syntax::BinaryOp;
 use crate::{Access, Scalar, Type, ViewType};
 
@@ -76,7 +76,7 @@ impl Translator {
             (Access::Atomic, &Type::Scalar(scalar)) => {
                 Ok(Value::Parts(Shape::Atomic(scalar), vec![pointer.into()]))
             }
-            (_, element) => self.place_at(element, pointer),
+            (_, element) => in_memory(element, pointer, 0, &[]),
         }
     }
 
@@ -96,8 +96,13 @@ impl Translator {
     /// Checks the given coordinates, and returns the address of the first element that has them.
     fn locate(&mut self, handle: &Handle, mut coordinates: Vec<Option<Operand>>) -> Flow<Operand> {
         // What the kernel wrote on a pinned axis is not trusted: this is what rules out races.
+        let mut differs = Operand::FALSE;
         for (&axis, &own) in handle.ty.pinned_axes.iter().zip(&handle.pins) {
-            coordinates[axis] = Some(own);
+            if let Some(written) = coordinates[axis].replace(own).filter(|_| handle.ty.is_shifted) {
+                let written = self.cast(written, Scalar::I64);
+                let is_other = self.binary(BinaryOp::Ne, written, own);
+                differs = self.binary(BinaryOp::BitOr, differs, is_other);
+            }
         }
         let (mut outside, mut elements) = (Operand::FALSE, Operand::size(0));
         let mut record = [&[handle.number][..], &handle.extents].concat();
@@ -115,6 +120,7 @@ impl Translator {
         }
         let fixed = coordinates.iter().map(Option::is_some).collect();
         self.fail_if(outside, Site::View { fixed }, &record)?;
+        self.fail_if(differs, Site::Text(OFFSET_DIFFERS), &[])?;
         let bytes = self.binary(BinaryOp::Mul, elements, Operand::size(handle.ty.element_size));
         Ok(self.offset(handle.pointer, bytes))
     }

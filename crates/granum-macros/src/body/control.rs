@@ -1,8 +1,9 @@
 //! Blocks, branches, loops and jumps.
 
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Pat, RangeLimits, Stmt};
+use syn::{Block, Expr, Lifetime, Pat, RangeLimits, Stmt};
 
 use super::{Both, Refutable, Rewriter, check_attributes, optional, peel, refuse, unzip};
 use crate::at;
@@ -28,8 +29,10 @@ impl Rewriter {
         let (Both { host, data }, semicolon) = match stmt {
             Stmt::Local(local) => (self.local(local)?, Some(local.semi_token)),
             Stmt::Expr(expr, semicolon) => {
-                check_attributes(&leading_attributes(expr))?;
-                (self.expr(expr)?, *semicolon)
+                let attributes = leading_attributes(expr);
+                check_attributes(&attributes)?;
+                let Both { host, data } = self.expr(expr)?;
+                (Both { host: quote!(#(#attributes)* #host), data }, *semicolon)
             }
             Stmt::Macro(call) => {
                 check_attributes(&call.attrs)?;
@@ -60,7 +63,8 @@ impl Rewriter {
             && name.mutability.is_none()
             && name.by_ref.is_none()
         {
-            self.scope.set_affine(&name.ident, affine);
+            let ty = if let Pat::Type(typed) = &local.pat { Some(&*typed.ty) } else { None };
+            self.scope.set_affine(&name.ident, affine.map(|affine| affine.declared_as(ty)));
         }
         let (attributes, value, otherwise) =
             (&local.attrs, value.into_iter(), otherwise.into_iter());
@@ -86,6 +90,7 @@ impl Rewriter {
     pub(super) fn labeled_block(&mut self, block: &syn::ExprBlock) -> syn::Result<Both> {
         let Some(label) = &block.label else { return self.block(&block.block) };
         let (Both { host, data }, number) = self.under_label(Some(label), false, &block.block)?;
+        let label = host_label(Some(label), number);
         Ok(Both { host: quote!(#label #host), data: quote!(E::Labeled(#number, &#data)) })
     }
 
@@ -139,16 +144,20 @@ impl Rewriter {
     pub(super) fn endless_loop(&mut self, endless: &syn::ExprLoop) -> syn::Result<Both> {
         let label = endless.label.as_ref();
         let (Both { host, data }, number) = self.under_label(label, true, &endless.body)?;
+        let label = host_label(label, number);
         let host = quote_spanned!(at(endless.loop_token.span)=> #label loop #host);
         Ok(Both { host, data: quote!(E::Loop(#number, &#data)) })
     }
 
     pub(super) fn while_loop(&mut self, repeated: &syn::ExprWhile) -> syn::Result<Both> {
         let (label, mark) = (repeated.label.as_ref(), self.scope.mark());
+        let number = self.scope.open_label(label, true);
         let Both { host: condition, data: condition_data } = self.expr(&repeated.cond)?;
-        let (Both { host, data }, number) = self.under_label(label, true, &repeated.body)?;
+        let Both { host, data } = self.block(&repeated.body)?;
+        self.scope.close_label();
         self.scope.close(mark);
         let round = quote!(E::If(&#condition_data, &#data, Some(&E::Break(#number, None))));
+        let label = host_label(label, number);
         let host = quote_spanned!(at(repeated.while_token.span)=> #label while #condition #host);
         Ok(Both { host, data: quote!(E::Loop(#number, &#round)) })
     }
@@ -160,6 +169,7 @@ impl Rewriter {
             self.pattern(&repeated.pat, Refutable::No)?;
         let (Both { host, data }, number) = self.under_label(label, true, &repeated.body)?;
         self.scope.close(mark);
+        let label = host_label(label, number);
         let host =
             quote_spanned!(at(repeated.for_token.span)=> #label for #pattern in #sequence #host);
         Ok(Both { host, data: quote!(E::For(#number, &#pattern_data, &#sequence_data, &#data)) })
@@ -210,11 +220,16 @@ impl Rewriter {
         match jump {
             Expr::Continue(next) => {
                 let number = target(self, next.label.as_ref())?;
-                Ok(Both { host: quote!(#next), data: quote!(E::Continue(#number)) })
+                let label = next.label.as_ref().map(|label| numbered(label, number));
+                Ok(Both {
+                    host: quote_spanned!(span=> continue #label),
+                    data: quote!(E::Continue(#number)),
+                })
             }
             Expr::Break(syn::ExprBreak { label, expr, .. }) => {
                 let (number, (value, data)) =
                     (target(self, label.as_ref())?, self.maybe(expr.as_deref())?);
+                let label = label.as_ref().map(|label| numbered(label, number));
                 let host = quote_spanned!(span=> break #label #value);
                 Ok(Both { host, data: quote!(E::Break(#number, #data)) })
             }
@@ -234,8 +249,17 @@ impl Rewriter {
     }
 }
 
+/// The host's labels carry their numbers, so that rustc resolves them as the description does.
+fn numbered(label: &Lifetime, number: usize) -> Lifetime {
+    Lifetime::new(&format!("'{}_{number}", label.ident.unraw()), label.span())
+}
+
+fn host_label(label: Option<&syn::Label>, number: usize) -> Option<syn::Label> {
+    label.map(|label| syn::Label { name: numbered(&label.name, number), ..label.clone() })
+}
+
 /// `syn` keeps a statement's attributes somewhere inside its expression, but prints them first.
-fn leading_attributes(expr: &Expr) -> Vec<syn::Attribute> {
+pub(super) fn leading_attributes(expr: &Expr) -> Vec<syn::Attribute> {
     let parse = |input: syn::parse::ParseStream| {
         let attributes = input.call(syn::Attribute::parse_outer)?;
         input.parse::<proc_macro2::TokenStream>().map(|_| attributes)

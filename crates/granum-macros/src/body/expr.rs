@@ -146,7 +146,7 @@ impl Rewriter {
         usage: Use,
     ) -> syn::Result<Vec<Both>> {
         let usage = if usage == Use::Assign { usage } else { Use::Read };
-        items.into_iter().map(|item| self.expr_for(item, usage)).collect()
+        items.into_iter().map(|item| self.list_item(item, usage)).collect()
     }
 
     pub(super) fn literal(
@@ -169,9 +169,10 @@ impl Rewriter {
     fn path(&mut self, path: &syn::ExprPath) -> Both {
         let ident = path.path.get_ident().filter(|_| path.qself.is_none());
         match ident.and_then(|ident| Some((ident, self.scope.find(ident)?))) {
-            Some((ident, local)) => {
-                Both { host: super::pattern::host_name(ident), data: quote!(E::Local(#local)) }
-            }
+            Some((ident, local)) => Both {
+                host: self.scope.host_name(local, ident).into_token_stream(),
+                data: quote!(E::Local(#local)),
+            },
             None => self.constant(path.span(), quote!({ #path })),
         }
     }

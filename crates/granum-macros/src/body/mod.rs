@@ -22,6 +22,7 @@ pub use scope::{Name, Scope};
 
 use crate::at;
 use crate::kernel::Captures;
+use places::Use;
 
 /// One piece of a body in its two forms.
 pub struct Both {
@@ -143,7 +144,13 @@ impl Rewriter {
     }
 
     fn all<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> syn::Result<Vec<Both>> {
-        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+        exprs.into_iter().map(|expr| self.list_item(expr, Use::Read)).collect()
+    }
+
+    /// An item of a list, which `#[cfg]` could remove.
+    fn list_item(&mut self, expr: &Expr, usage: Use) -> syn::Result<Both> {
+        check_attributes(&control::leading_attributes(expr))?;
+        self.expr_for(expr, usage)
     }
 
     fn maybe(&mut self, expr: Option<&Expr>) -> syn::Result<(Option<TokenStream>, TokenStream)> {

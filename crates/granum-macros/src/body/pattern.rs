@@ -17,11 +17,6 @@ pub enum Refutable {
     No,
 }
 
-/// The body runs in a closure, whose parameter cannot be called `self`.
-pub(super) fn host_name(ident: &Ident) -> TokenStream {
-    if ident == "self" { quote_spanned!(at(ident.span())=> self_) } else { quote!(#ident) }
-}
-
 fn last_name(path: &syn::Path) -> String {
     path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
 }
@@ -64,8 +59,10 @@ impl Rewriter {
         };
         let (local, inner_data) =
             (self.scope.declare(name), optional(inner.as_ref().map(|i| &i.data)));
-        let (host, inner) =
-            (host_name(name), inner.map_or(quote_spanned!(name.span()=> _), |i| i.host));
+        let (host, inner) = (
+            self.scope.host_name(local, name),
+            inner.map_or(quote_spanned!(name.span()=> _), |i| i.host),
+        );
         let host = quote_spanned!(name.span()=> #by_ref #mutability #host @ #inner);
         Both { host, data: quote!(P::Bind(#local, Binding::#binding, #inner_data)) }
     }

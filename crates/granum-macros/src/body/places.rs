@@ -90,7 +90,7 @@ impl Rewriter {
             if is_full_range(axis) {
                 return Ok(None);
             }
-            let Both { host, data } = self.expr(axis)?;
+            let Both { host, data } = self.list_item(axis, Use::Read)?;
             let host = quote_spanned!(at(axis.span())=> ::granum::__private::coordinate(#host));
             Ok(Some(Both { host, data }))
         });

@@ -1,9 +1,11 @@
 //! Numbers the locals and the labels of a body.
 
 use proc_macro2::{Ident, Span};
+use quote::format_ident;
 use syn::Lifetime;
 use syn::ext::IdentExt;
 
+use crate::at;
 use crate::kernel::Affine;
 
 /// An identifier with its hygiene: a `t` that a macro wrote is not the `t` of its caller.
@@ -30,6 +32,8 @@ struct Local {
     name: String,
     /// How it follows from a parallel index, where it does.
     affine: Option<Affine>,
+    /// Whether a local of the same spelling, but of another macro, was visible at its declaration.
+    has_namesake: bool,
 }
 
 #[derive(Default)]
@@ -44,15 +48,28 @@ pub struct Scope {
 impl Scope {
     /// A local that no name in the body refers to.
     pub fn hidden(&mut self, name: String) -> usize {
-        self.locals.push(Local { name, affine: None });
+        self.locals.push(Local { name, affine: None, has_namesake: false });
         self.locals.len() - 1
     }
 
     pub fn declare(&mut self, ident: &Ident) -> usize {
         let name = Name::of(ident);
         let local = self.hidden(name.text.clone());
+        let is_namesake = |(other, _): &(Name, _)| other.text == name.text && *other != name;
+        self.locals[local].has_namesake = self.visible.iter().any(is_namesake);
         self.visible.push((name, local));
         local
+    }
+
+    /// What the host calls `local`, which the user wrote as `ident`. Where rustc might tell two
+    /// namesakes apart otherwise than [`Name`] does, a number leaves it no choice.
+    pub fn host_name(&self, local: usize, ident: &Ident) -> Ident {
+        match self.locals[local].has_namesake {
+            true => format_ident!("{}_granum{local}", ident, span = ident.span()),
+            // The body runs in a closure, whose parameter cannot be called `self`.
+            false if ident == "self" => Ident::new("self_", at(ident.span())),
+            false => ident.clone(),
+        }
     }
 
     pub fn find(&self, ident: &Ident) -> Option<usize> {

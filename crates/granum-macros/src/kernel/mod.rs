@@ -19,7 +19,9 @@ use race::{ParallelIndex, find_pin};
 /// A pinned axis takes this many bits of the handle's constant.
 const PIN_BITS: usize = 4;
 /// Index `k` on axis `k`, at any rank.
-const PINS_IN_ORDER: u32 = 0x7654_3210;
+const PINS_IN_ORDER: u64 = 0x7654_3210;
+/// Set above the axes if any index has an offset.
+const PINS_ARE_SHIFTED: u64 = 1 << 32;
 const MAX_RANK: usize = 8;
 
 /// The kernel's parameter.
@@ -150,7 +152,9 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
     for capture @ Capture { place, name, .. } in &written {
         let (pins, offsets) = pins(capture, index)?;
         let (view, shift) = (reach(place), format_ident!("{}_shift", name));
-        shifts.extend(quote_spanned!(name.span()=> let #shift = [#(#offsets),*];));
+        shifts.extend(
+            quote_spanned!(name.span()=> #[allow(unused_parens)] let #shift = [#(#offsets),*];),
+        );
         writes.extend(quote_spanned! {name.span()=>
             let #name = ::granum::__private::write::<#pins, _, _>(#view.granum_reborrow(), &#shift);
         });
@@ -191,15 +195,18 @@ fn pins(capture: &Capture, index: &Index) -> syn::Result<(Literal, Vec<TokenStre
         axes |= if is_first_of_all {
             PINS_IN_ORDER
         } else {
-            (pin.axis.min(MAX_RANK) as u32) << (PIN_BITS * k)
+            (pin.axis.min(MAX_RANK) as u64) << (PIN_BITS * k)
         };
+        if !pin.offset.terms.is_empty() {
+            axes |= PINS_ARE_SHIFTED;
+        }
         offsets.push(pin.offset.terms.iter().fold(quote!(0i64), |sum, (minus, term)| {
             let op = if *minus { quote!(wrapping_sub) } else { quote!(wrapping_add) };
             let convert = (!takes_any_type(term)).then(|| quote!(::granum::__private::coordinate));
             quote_spanned!(at(term.span())=> #sum.#op(#convert(#term)))
         }));
     }
-    Ok((Literal::u32_unsuffixed(axes), offsets))
+    Ok((Literal::u64_unsuffixed(axes), offsets))
 }
 
 /// Whether `term` takes its type from its context, as `1 << k` does. Alone it would be an `i32`.

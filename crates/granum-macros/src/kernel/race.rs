@@ -2,11 +2,11 @@
 //! same axis, with one same offset that is fixed for the launch.
 //!
 //! Safety does not rest on this check. It only picks the axes and the offsets; the handle then
-//! supplies those coordinates itself, whatever the body computed for them.
+//! supplies those coordinates itself, and it is a fault if the body computed others.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::{BinOp, Expr, ExprIndex, Type};
+use quote::{ToTokens, quote};
+use syn::{BinOp, Expr, ExprIndex, Type, parse_quote};
 
 use super::captures::Capture;
 use crate::body::{Name, Scope, peel};
@@ -55,9 +55,34 @@ impl Affine {
                 Some(Self { index: None, terms: vec![(false, fixed.clone())] })
             }
             Expr::Path(path) => scope.affine(scope.find(path.path.get_ident()?)?),
-            Expr::Cast(cast) if is_wide_integer(&cast.ty) => Self::of(&cast.expr, scope),
+            Expr::Cast(cast) if is_wide_integer(&cast.ty) => {
+                let ty = &cast.ty;
+                Some(Self::of(&cast.expr, scope)?.map_fixed(|sum| parse_quote!((#sum) as #ty)))
+            }
             _ => None,
         }
+    }
+
+    /// The value of a local that is declared with the type `ty`, if with any.
+    pub fn declared_as(self, ty: Option<&Type>) -> Self {
+        match ty {
+            Some(ty) => self.map_fixed(|sum| parse_quote!(::core::convert::identity::<#ty>(#sum))),
+            None => self,
+        }
+    }
+
+    /// Makes one term of a sum without an index, so that it is added up in its own type.
+    fn map_fixed(self, change: impl FnOnce(TokenStream) -> Expr) -> Self {
+        if self.has_index() {
+            return self;
+        }
+        let signed =
+            self.terms.iter().enumerate().map(|(position, (minus, term))| match position {
+                0 => quote!((#term)),
+                _ if *minus => quote!(- (#term)),
+                _ => quote!(+ (#term)),
+            });
+        Self { index: None, terms: vec![(false, change(signed.collect()))] }
     }
 
     /// What two equal offsets share, in whichever order they were written.

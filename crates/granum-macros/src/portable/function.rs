@@ -100,7 +100,12 @@ fn rewritten_body(signature: &Signature, block: &Block) -> syn::Result<TokenStre
         FnArg::Typed(typed) => rewriter.typed_pattern(typed, Refutable::No),
     });
     let parameters = parameters.collect::<syn::Result<_>>()?;
-    let body = rewriter.outermost_block(block)?;
+    let mut body = rewriter.outermost_block(block)?;
+    if matches!(output(signature), Type::Reference(ty) if ty.mutability.is_none()) {
+        // The body may yield a `&mut`, which Rust coerces. Label 0 takes in its `return`s.
+        let data = body.data;
+        body.data = quote!(E::Borrow(&E::Labeled(0, &#data)));
+    }
     let (name, span) = (signature.ident.to_string(), block.span());
     let closure = rewriter.finish(Header { name, parameters, borrows_self_mutably, span }, body);
     let (names, output) = (with_plain_names(signature).1, output(signature));

@@ -18,6 +18,13 @@ const TRAITS_WITHOUT_TWINS: [&str; 9] =
 
 pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
     match (option, item) {
+        // Its `self` would be a `&mut` that is passed by value, and a device would get a copy.
+        (None, Item::Impl(block)) if matches!(&*block.self_ty, syn::Type::Reference(ty) if ty.mutability.is_some()) =>
+        {
+            let message =
+                "a `#[portable]` impl cannot be for a `&mut`; put it on the type, with `&mut self`";
+            Err(syn::Error::new_spanned(block.self_ty, message))
+        }
         (None, Item::Fn(function)) => free_function(&function),
         (None, Item::Impl(block)) => match overload::Overload::of(&block) {
             Some(overload) => overload.expand(block),

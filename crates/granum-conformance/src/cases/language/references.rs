@@ -14,6 +14,7 @@ pub const CASES: &[Case] = &[
     case!(shared_references_are_chosen_at_run_time),
     case!(a_mutable_reference_passes_for_a_shared_one),
     case!(closures_borrow_their_surroundings),
+    case!(a_helper_may_return_a_mutable_borrow_as_shared),
 ];
 
 #[portable]
@@ -150,4 +151,23 @@ fn closures_borrow_their_surroundings(dev: &Device) -> Result<()> {
             ]
         }
     )
+}
+
+fn a_helper_may_return_a_mutable_borrow_as_shared(dev: &Device) -> Result<()> {
+    #[portable]
+    fn bumped(value: &mut usize) -> &usize {
+        *value += 10;
+        value
+    }
+
+    let choose = kernel!(|i| {
+        let (mut own, other) = (i, 100);
+        let mut chosen = bumped(&mut own);
+        if i == 1 {
+            chosen = &other;
+        }
+        *chosen
+    });
+    assert_eq!(dev.parallel_reduce("choose", 0..3, Sum, choose)?, 10 + 100 + 12);
+    Ok(())
 }
