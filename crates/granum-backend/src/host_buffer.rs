@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::{MmapMut, MmapRaw};
 
+use crate::host_memory::exceeds_available;
 use crate::{Error, ErrorKind, Pool, Result};
 
 const CACHE_LINE: usize = 64;
@@ -48,8 +49,8 @@ impl HostBuffer {
     /// they are used.
     ///
     /// # Errors
-    /// [`ErrorKind::OutOfMemory`] if the system refuses, and [`ErrorKind::InvalidInput`] if `align`
-    /// is not a power of two.
+    /// [`ErrorKind::OutOfMemory`] if the system refuses or has too little left, and
+    /// [`ErrorKind::InvalidInput`] if `align` is not a power of two.
     pub fn zeroed(bytes: usize, align: usize, pool: Option<&Pool>) -> Result<HostBuffer> {
         if !align.is_power_of_two() {
             let message = format!("an alignment must be a power of two, not {align}");
@@ -101,7 +102,7 @@ impl HostBuffer {
     }
 
     fn mapped(bytes: usize, align: usize, pool: Option<&Pool>) -> Option<Self> {
-        if exceeds_machine(bytes) {
+        if exceeds_available(bytes) {
             return None;
         }
         let (offset, base_align) = (next_stagger(align), align.max(HUGE_PAGE));
@@ -163,20 +164,4 @@ unsafe fn touch_in_parallel(base: *mut u8, bytes: usize, pool: &Pool) {
             unsafe { ptr::with_exposed_provenance_mut::<u8>(address + offset).write_volatile(0) };
         }
     });
-}
-
-/// Linux may grant a mapping that it can never back, and kill the process that touches it.
-#[cfg(target_os = "linux")]
-fn exceeds_machine(bytes: usize) -> bool {
-    // SAFETY: the struct holds only integers.
-    let mut machine: libc::sysinfo = unsafe { std::mem::zeroed() };
-    // SAFETY: the pointer is to a whole `sysinfo`.
-    let is_known = unsafe { libc::sysinfo(&mut machine) } == 0;
-    let units = u128::from(machine.totalram) + u128::from(machine.totalswap);
-    is_known && bytes as u128 > units * u128::from(machine.mem_unit)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exceeds_machine(_bytes: usize) -> bool {
-    false
 }

@@ -5,6 +5,7 @@ mod checks;
 pub mod cuda;
 mod error;
 mod host_buffer;
+mod host_memory;
 pub mod opencl;
 mod pool;
 mod queue;

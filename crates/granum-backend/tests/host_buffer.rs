@@ -52,3 +52,16 @@ fn a_vector_is_adopted_in_place() {
     assert_eq!(HostBuffer::from_vec(Vec::<u32>::new()).bytes(), 0);
     assert_eq!(HostBuffer::from_vec(vec![(); 5]).bytes(), 0);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_that_is_in_use_is_not_granted() {
+    let figures = std::fs::read_to_string("/proc/meminfo").unwrap();
+    let totals = figures.lines().filter_map(|line| {
+        let figure = line.strip_prefix("MemTotal:").or(line.strip_prefix("SwapTotal:"))?;
+        figure.split_whitespace().next()?.parse::<usize>().ok()
+    });
+    // Without a pool no page is touched, so a wrong grant is harmless.
+    let error = HostBuffer::zeroed(totals.sum::<usize>() * 1024 - (8 << 20), 8, None).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+}

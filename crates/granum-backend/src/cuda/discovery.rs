@@ -26,6 +26,7 @@ pub(super) struct FoundDevice {
     /// The newest CUDA version that the driver supports.
     pub(super) driver_version: (i32, i32),
     pub(super) has_memory_pools: bool,
+    pub(super) memory_bytes: usize,
     context: Mutex<Option<&'static DeviceContext>>,
 }
 
@@ -77,6 +78,8 @@ impl FoundDevice {
         let capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let (model, (major, minor)) = (result::device::get_name(handle)?, driver_version);
+        // SAFETY: as above.
+        let memory_bytes = unsafe { result::device::total_mem(handle) }?;
         let info = QueueInfo {
             name: format!("cuda:{index}"),
             description: format!("{model} (sm_{capability}, CUDA {major}.{minor})"),
@@ -90,6 +93,7 @@ impl FoundDevice {
             capability,
             driver_version,
             has_memory_pools: attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            memory_bytes,
             context: Mutex::new(None),
         })
     }

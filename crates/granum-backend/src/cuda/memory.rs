@@ -68,12 +68,13 @@ impl Drop for Memory {
 }
 
 /// By default a pool gives its free memory back at every wait, and the next allocation is slow.
+/// It may stay as large as a quarter of the card, so that other processes can have the rest.
 pub(super) fn keep_freed_memory(device: &FoundDevice) -> Result<(), DriverError> {
     if !device.has_memory_pools {
         return Ok(());
     }
     let attribute = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-    let mut threshold = u64::MAX;
+    let mut threshold = device.memory_bytes as u64 / 4;
     // SAFETY: the device has a pool, and this attribute is a `u64`.
     unsafe {
         let pool = result::device::get_default_mem_pool(device.handle)?;
@@ -86,8 +87,8 @@ fn allocate(stream: &Stream, bytes: usize) -> Result<CUdeviceptr, DriverError> {
     const OUT_OF_MEMORY: DriverError = DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY);
 
     let device = stream.context.device;
-    // No card is this large, and the driver may call such a size invalid instead.
-    if bytes > isize::MAX as usize {
+    // The driver may call such a size invalid, or fill the pool before it gives up.
+    if bytes > device.memory_bytes {
         return Err(OUT_OF_MEMORY);
     }
     if !device.has_memory_pools {

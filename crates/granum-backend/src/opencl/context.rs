@@ -9,6 +9,7 @@ use opencl3::program::Program;
 
 use super::discovery::FoundDevice;
 use super::failed;
+use super::release::Quiet;
 use crate::cache::MemoryCache;
 use crate::checks::c_string;
 use crate::{DiskCache, Error, Result, lock};
@@ -20,7 +21,7 @@ const PREAMBLE: &str = "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n";
 pub(super) struct DeviceContext {
     pub(super) device: &'static FoundDevice,
     pub(super) handle: Context,
-    programs: MemoryCache<Arc<Program>>,
+    programs: MemoryCache<Arc<Quiet<Program>>>,
     disk: DiskCache,
     turn: Mutex<()>,
 }
@@ -42,16 +43,18 @@ impl DeviceContext {
     }
 
     /// A new kernel object, with arguments of its own.
-    pub(super) fn kernel(&self, source: &str, entry: &str) -> Result<Kernel> {
+    pub(super) fn kernel(&self, source: &str, entry: &str) -> Result<Quiet<Kernel>> {
         c_string(source, "the kernel source")?;
         c_string(entry, "the name of the entry point")?;
         let program = self.programs.get_or_build(source, || self.program(source).map(Arc::new))?;
-        Kernel::create(&program, entry).map_err(failed(&format!("find the entry point `{entry}`")))
+        Kernel::create(&program, entry)
+            .map(Quiet::new)
+            .map_err(failed(&format!("find the entry point `{entry}`")))
     }
 
     /// Asking PoCL for the binary costs a second compile. It pays by the third run, since loading
     /// one takes 1 ms where a hit in the cache of PoCL itself takes 50 ms.
-    fn program(&self, source: &str) -> Result<Program> {
+    fn program(&self, source: &str) -> Result<Quiet<Program>> {
         let source = [PREAMBLE, source].concat();
         let entry = self.disk.entry(&[&source, OPTIONS, &self.device.compiler]);
         if let Some(Ok(program)) = entry.read().map(|binary| self.build_binary(&binary)) {
@@ -67,10 +70,11 @@ impl DeviceContext {
         Ok(program)
     }
 
-    fn build_source(&self, source: &str) -> Result<Program> {
+    fn build_source(&self, source: &str) -> Result<Quiet<Program>> {
         let device = self.device.handle.id();
-        let mut program =
-            Program::create_from_source(&self.handle, source).map_err(failed("take a source"))?;
+        let mut program = Program::create_from_source(&self.handle, source)
+            .map(Quiet::new)
+            .map_err(failed("take a source"))?;
         program.build(&[device], OPTIONS).map_err(|error| {
             let error = failed("compile a kernel")(error);
             let log = program.get_build_log(device).unwrap_or_default();
@@ -79,11 +83,11 @@ impl DeviceContext {
         Ok(program)
     }
 
-    fn build_binary(&self, binary: &[u8]) -> Result<Program, ClError> {
+    fn build_binary(&self, binary: &[u8]) -> Result<Quiet<Program>, ClError> {
         let devices = [self.device.handle.id()];
         // SAFETY: the device is that of the context.
-        let mut program =
-            unsafe { Program::create_from_binary(&self.handle, &devices, &[binary]) }?;
+        let mut program = unsafe { Program::create_from_binary(&self.handle, &devices, &[binary]) }
+            .map(Quiet::new)?;
         program.build(&devices, OPTIONS)?;
         Ok(program)
     }

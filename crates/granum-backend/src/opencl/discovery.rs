@@ -19,6 +19,8 @@ use crate::{QueueInfo, Result, lock};
 pub(super) struct FoundDevice {
     pub(super) handle: Device,
     pub(super) info: QueueInfo,
+    /// Whether its buffers are the host's own memory.
+    pub(super) is_cpu: bool,
     /// The simulator strays from the standard, and is too useful to refuse for it.
     pub(super) is_oclgrind: bool,
     /// Names the compiler and its target, for the key of the disk cache.
@@ -87,16 +89,17 @@ impl FoundDevice {
         let compiler =
             format!("{description}, {}, {}", platform.version()?, handle.driver_version()?);
         let is_oclgrind = platform.name()? == "Oclgrind";
+        // A simulator claims to be of every type.
+        let kind = handle.dev_type()? & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU);
         let info = QueueInfo {
             name: String::new(),
             description,
             dialect: Dialect::OpenCl,
-            // A simulator claims to be of every type.
-            is_gpu: handle.dev_type()? & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
-                == CL_DEVICE_TYPE_GPU,
+            is_gpu: kind == CL_DEVICE_TYPE_GPU,
             max_argument_bytes: handle.max_parameter_size()?,
         };
-        Ok(Self { handle, info, is_oclgrind, compiler, context: Mutex::new(None) })
+        let is_cpu = kind == CL_DEVICE_TYPE_CPU;
+        Ok(Self { handle, info, is_cpu, is_oclgrind, compiler, context: Mutex::new(None) })
     }
 
     fn missing_features(&self) -> Result<Vec<&'static str>, ClError> {

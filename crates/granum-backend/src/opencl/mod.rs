@@ -3,6 +3,7 @@
 mod context;
 mod discovery;
 mod queue;
+mod release;
 
 use opencl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_INVALID_WORK_GROUP_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE,

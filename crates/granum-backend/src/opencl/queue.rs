@@ -11,14 +11,17 @@ use opencl3::command_queue::{
     CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_nd_range_kernel,
     enqueue_read_buffer, enqueue_write_buffer,
 };
+use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
 use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
-use opencl3::memory::{self, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{self, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
 
 use super::context::DeviceContext;
 use super::failed;
+use super::release::Quiet;
 use crate::checks::{assert_within, downcast};
+use crate::host_memory::{LARGE, exceeds_available};
 use crate::{Buffer, Function, Grid, Queue, QueueInfo, Result, lock};
 
 /// A driver object and its context, in whose turn it is released.
@@ -42,13 +45,13 @@ impl<T> Drop for Owned<T> {
 }
 
 struct Memory {
-    handle: memory::Buffer<u8>,
+    handle: Quiet<memory::Buffer<u8>>,
     bytes: usize,
 }
 
 pub(super) struct OpenClQueue {
     context: &'static DeviceContext,
-    commands: Owned<CommandQueue>,
+    commands: Owned<Quiet<CommandQueue>>,
 }
 
 impl OpenClQueue {
@@ -56,7 +59,7 @@ impl OpenClQueue {
         let _turn = context.turn();
         let commands =
             CommandQueue::create_default(&context.handle, 0).map_err(failed("create a queue"))?;
-        Ok(Self { context, commands: Owned::new(context, commands) })
+        Ok(Self { context, commands: Owned::new(context, Quiet::new(commands)) })
     }
 
     fn own<'a, T: Any>(&self, handle: &'a (dyn Any + Send + Sync)) -> &'a T {
@@ -76,7 +79,7 @@ impl OpenClQueue {
     /// Makes the call that queues a command, and lets go of the event that it returns.
     fn submit(&self, action: &str, call: impl FnOnce() -> Result<cl_event, cl_int>) -> Result<()> {
         let _turn = self.context.turn();
-        let _event = Event::new(call().map_err(failed(action))?);
+        let _event = Quiet::new(Event::new(call().map_err(failed(action))?));
         // Without a flush, a driver may hold the command back until the next wait.
         self.commands.object.flush().map_err(failed(action))
     }
@@ -88,13 +91,24 @@ impl Queue for OpenClQueue {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        let refusal = |status: cl_int| failed(&format!("allocate {bytes} bytes"))(status);
+        let is_in_host_memory = self.context.device.is_cpu;
+        if is_in_host_memory && bytes >= LARGE {
+            // Earlier buffers count as taken only once the queued work has touched them.
+            self.wait()?;
+            if exceeds_available(bytes) {
+                return Err(refusal(CL_OUT_OF_HOST_MEMORY));
+            }
+        }
+        // Without this flag PoCL allocates at the first use, and aborts if that fails.
+        let flags = CL_MEM_READ_WRITE | if is_in_host_memory { CL_MEM_ALLOC_HOST_PTR } else { 0 };
         let _turn = self.context.turn();
         // OpenCL has no empty buffers.
         let (context, size) = (&self.context.handle, bytes.max(1));
         // SAFETY: no host pointer is given, and the flags ask for none.
-        let handle =
-            unsafe { memory::Buffer::create(context, CL_MEM_READ_WRITE, size, ptr::null_mut()) }
-                .map_err(|error| failed(&format!("allocate {bytes} bytes"))(error))?;
+        let handle = unsafe { memory::Buffer::create(context, flags, size, ptr::null_mut()) }
+            .map(Quiet::new)
+            .map_err(|error| refusal(error.0))?;
         Ok(Box::new(Owned::new(self.context, Memory { handle, bytes })))
     }
 
@@ -176,7 +190,7 @@ impl Queue for OpenClQueue {
         let (global, local) = (global.as_ptr(), local.as_ptr());
         let queue = self.commands.object.get();
         // Arguments are state of the kernel object, until the launch has been queued.
-        let guard = lock(self.own::<Mutex<Kernel>>(&**function));
+        let guard = lock(self.own::<Mutex<Quiet<Kernel>>>(&**function));
         let kernel = guard.get();
         self.submit("launch a kernel", || {
             for (position, buffer) in (0..).zip(buffers) {

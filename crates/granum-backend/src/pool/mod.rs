@@ -16,9 +16,6 @@ use crate::{Error, ErrorKind, Result, lock};
 use slot::Slot;
 use spin::Spin;
 
-/// More threads than this are a typing mistake rather than a machine.
-const MAX_THREADS: usize = 4096;
-
 /// That of a main thread, so that a share which fits on the caller also fits on a worker.
 const WORKER_STACK_BYTES: usize = 8 << 20;
 
@@ -36,6 +33,9 @@ struct Worker {
 }
 
 impl Pool {
+    /// More threads than this are a typing mistake rather than a machine.
+    pub const MAX_THREADS: usize = 4096;
+
     /// The process's pool of `threads` threads, started if none is alive.
     ///
     /// # Errors
@@ -44,9 +44,9 @@ impl Pool {
     pub fn shared(threads: usize) -> Result<Arc<Pool>> {
         static LIVE: Mutex<BTreeMap<usize, Weak<Pool>>> = Mutex::new(BTreeMap::new());
 
-        if !(1..=MAX_THREADS).contains(&threads) {
+        if !(1..=Self::MAX_THREADS).contains(&threads) {
             let message =
-                format!("the thread count must be from 1 to {MAX_THREADS}, not {threads}");
+                format!("the thread count must be from 1 to {}, not {threads}", Self::MAX_THREADS);
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         let mut live = lock(&LIVE);
@@ -60,7 +60,7 @@ impl Pool {
 
     /// How many threads can run at once, given the affinity mask and the CPU quota.
     pub fn default_threads() -> usize {
-        thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
+        thread::available_parallelism().map_or(1, NonZero::get).min(Self::MAX_THREADS)
     }
 
     /// The size of the team, the caller included.
