@@ -36,6 +36,10 @@ pub fn print_error(error: &Error) {
     let _ = writeln!(io::stderr(), "error: {error}");
 }
 
+pub fn print_warning(warning: impl Display) {
+    let _ = writeln!(io::stderr(), "warning: {warning}");
+}
+
 /// A time with three digits, in the unit that suits it.
 pub fn duration(seconds: f64) -> String {
     let (number, unit) = match seconds {

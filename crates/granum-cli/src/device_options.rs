@@ -17,6 +17,10 @@ pub struct DeviceOptions {
 
 impl DeviceOptions {
     pub fn open(&self) -> Result<Device> {
+        self.choices().open()
+    }
+
+    pub fn choices(&self) -> granum::DeviceOptions {
         let mut options = Device::options();
         if let Some(name) = &self.device {
             options = options.name(name);
@@ -24,7 +28,7 @@ impl DeviceOptions {
         if let Some(threads) = self.threads {
             options = options.threads(threads.get());
         }
-        options.open()
+        options
     }
 
     /// For commands that run no kernel: a device that `--device` names must still exist.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use granum::linalg::matrix_market::{self, MatrixFile};
-use granum::linalg::write_whole_file;
+use granum::linalg::{check_output_file, write_whole_file};
 use granum::{Error, ErrorKind, Result};
 use npyz::WriterBuilder;
 
@@ -49,21 +49,58 @@ pub fn short_name(path: &Path) -> String {
 }
 
 /// Parses the name of an output file, so that a slip shows before the work and not after it.
-///
-/// With no `endings`, any name will do.
 pub fn output(endings: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(move |path| {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        if !endings.is_empty() && !endings.iter().any(|ending| has_ending(&path, ending)) {
-            Err(format!("the name must end in {}", endings.join(" or ")))
-        } else if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
-            Err(format!("there is no folder {}", folder.display()))
-        } else if path.is_dir() {
-            Err("it is a folder".to_owned())
-        } else {
-            Ok(path)
+        if !endings.iter().any(|ending| has_ending(&path, ending)) {
+            return Err(format!("the name must end in {}", endings.join(" or ")));
+        }
+        writable(path)
+    })
+}
+
+/// As [`output`], for a Matrix Market file. Any name will do that promises no other format.
+pub fn matrix_output() -> impl TypedValueParser<Value = PathBuf> {
+    const OTHER_FORMATS: [&str; 13] = [
+        ".npy", ".npz", ".mat", ".h5", ".rb", ".csv", ".json", ".svg", ".png", ".zip", ".bz2",
+        ".xz", ".zst",
+    ];
+    PathBufValueParser::new().try_map(|path| {
+        let is_promised =
+            |ending: &&str| has_ending(&path, ending) || has_ending(&path, &format!("{ending}.gz"));
+        match OTHER_FORMATS.into_iter().find(is_promised) {
+            Some(ending) => Err(format!(
+                "a matrix is written as Matrix Market, not {ending}; use .mtx or .mtx.gz"
+            )),
+            None => writable(path),
         }
     })
+}
+
+fn writable(path: PathBuf) -> Result<PathBuf, String> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
+        Err(format!("there is no folder {}", folder.display()))
+    } else if path.is_dir() {
+        Err("it is a folder".to_owned())
+    } else if is_standard_output(&path) {
+        Err("it is standard output, where the report goes".to_owned())
+    } else {
+        check_output_file(&path).map(|()| path).map_err(|error| error.to_string())
+    }
+}
+
+#[cfg(unix)]
+fn is_standard_output(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    let [file, output, null] = [path, "/dev/stdout".as_ref(), "/dev/null".as_ref()].map(identity);
+    file.is_some() && file == output && file != null
+}
+
+#[cfg(not(unix))]
+fn is_standard_output(_path: &Path) -> bool {
+    false
 }
 
 fn has_ending(path: &Path, ending: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use granum::{Device, Result};
+use granum::Result;
 use serde::Serialize;
 
 use crate::device_options::{DeviceOptions, describe};
@@ -24,7 +24,7 @@ struct Availability {
 
 pub fn run(options: &DeviceOptions) -> Result<Report> {
     options.check()?;
-    let devices = (Device::survey().into_iter())
+    let devices = (options.choices().survey().into_iter())
         .map(|found| Availability {
             name: found.name,
             available: found.available,

@@ -15,7 +15,7 @@ pub struct Options {
     /// A Matrix Market file, plain or gzipped
     file: PathBuf,
     /// Rewrite it, sorted and with repeats summed; gzipped if the name ends in .gz
-    #[arg(long, value_name = "FILE", value_parser = files::output(&[]))]
+    #[arg(long, value_name = "FILE", value_parser = files::matrix_output())]
     out: Option<PathBuf>,
     /// Draw where its entries are
     #[arg(long, value_name = "FILE.svg", value_parser = files::output(&[".svg"]))]

@@ -164,9 +164,12 @@ fn bad_input_gets_one_message_and_code_2() {
         ("complex.mtx", "array complex general\n1 1\n1 0"),
         ("nan.mtx", "array real general\n2 1\n1\nnan"),
     ]);
-    let cases: [(&str, &[&str]); 21] = [
+    let cases: [(&str, &[&str]); 24] = [
         ("matrix absent.mtx", &["absent.mtx", "cannot open"]),
         ("matrix comma.mtx --out never.mtx", &["comma.mtx, line 3", "comma"]),
+        ("matrix a.mtx --out b.npy", &["Matrix Market, not .npy"]),
+        ("matrix a.mtx --out b.CSV.gz", &["Matrix Market, not .csv"]),
+        ("matrix a.mtx --out /dev/stdout", &["/dev/stdout"]),
         ("matrix a.mtx --spy a.png", &[".svg"]),
         ("matrix a.mtx --device abacus", &["abacus"]),
         ("solve", &["--grid"]),
@@ -204,6 +207,53 @@ fn flags_beat_the_environment() {
     assert_eq!(solve(&[]), json!(["serial", 1]));
     assert_eq!(solve(&["--device", "threads"]), json!(["threads", 3]));
     assert_eq!(solve(&["--device", "threads", "--threads", "2"]), json!(["threads", 2]));
+}
+
+#[test]
+fn info_follows_the_thread_flag() {
+    for (variable, flag, detail) in [("3", "1", "1 CPU thread,"), ("abc", "2", "2 CPU threads,")] {
+        let report =
+            json(granum().args(["info", "--threads", flag]).env("GRANUM_THREADS", variable), 0);
+        let threads = &report["devices"][1];
+        assert!(threads["detail"].as_str().unwrap().starts_with(detail), "{threads}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_output_that_cannot_be_written_is_refused_before_the_work() {
+    let folder = Folder::with(&[]);
+    for arguments in ["solve absent.mtx --out /proc/x.mtx", "matrix absent.mtx --spy /proc/x.svg"] {
+        assert_refused(&mut folder.granum(arguments), &["/proc takes no new file"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_file_behind_standard_output_is_kept() {
+    let folder = Folder::with(&[("a.mtx", SPD), ("log", "")]);
+    let before = folder.read("log");
+    for arguments in ["matrix a.mtx --out /dev/stdout", "matrix a.mtx --out log"] {
+        let log = fs::File::options().append(true).open(folder.0.path().join("log")).unwrap();
+        assert_refused(folder.granum(arguments).stdout(log), &["standard output"]);
+        assert_eq!(folder.read("log"), before);
+    }
+}
+
+#[test]
+fn a_default_right_hand_side_of_zero_gets_a_warning() {
+    let folder = Folder::with(&[
+        ("exact.mtx", "array real symmetric\n2 2\n1\n-1\n1"),
+        ("rounded.mtx", "array real symmetric\n3 3\n0.3\n-0.1\n-0.2\n0.1\n0\n0.2"),
+        ("zero.mtx", "array real general\n2 1\n0\n0"),
+    ]);
+    for arguments in ["solve exact.mtx --json", "solve rounded.mtx --json"] {
+        let output = folder.granum(arguments).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(message.starts_with("warning: ") && message.contains("--rhs"), "{message}");
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap();
+    }
+    json(&mut folder.granum("solve exact.mtx --rhs zero.mtx"), 0);
 }
 
 #[test]

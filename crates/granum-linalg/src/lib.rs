@@ -41,4 +41,4 @@ pub use host_matrix::{HostMatrix, MAX_EXTENT};
 pub use num_complex::Complex64;
 pub use spmv::{spmv, spmv_scaled};
 pub use vector::{axpby, axpy, dot, norm2, scale};
-pub use whole_file::write_whole_file;
+pub use whole_file::{check_output_file, write_whole_file};

@@ -19,11 +19,13 @@ pub(crate) struct Triplets<T> {
 }
 
 /// An entry that falls on an earlier one.
-pub(crate) struct Repeat {
+pub(crate) struct Repeat<T> {
     pub row: u32,
     pub column: u32,
     /// The places of the two in the order of arrival.
     pub arrivals: [usize; 2],
+    /// The sum so far, and what is about to be added.
+    pub terms: [T; 2],
 }
 
 impl<T: Copy + AddAssign> Triplets<T> {
@@ -71,7 +73,7 @@ impl<T: Copy + AddAssign> Triplets<T> {
     pub fn assemble(
         self,
         shape: [usize; 2],
-        allow: impl Fn(Repeat) -> Result<()>,
+        allow: impl Fn(Repeat<T>) -> Result<()>,
     ) -> Result<HostMatrix<T>> {
         let order = self.sorted_order(shape[0])?;
         let (filled_rows, offsets) = compress_rows(self.rows, &order)?;
@@ -144,7 +146,7 @@ fn compress_rows(rows: Vec<u32>, order: &[u32]) -> Result<(Vec<u32>, Vec<u32>)> 
 fn sum_repeats<T: Copy + AddAssign>(
     matrix: &mut HostMatrix<T>,
     order: &[u32],
-    allow: impl Fn(Repeat) -> Result<()>,
+    allow: impl Fn(Repeat<T>) -> Result<()>,
 ) -> Result<()> {
     let HostMatrix { filled_rows, offsets, columns, values, .. } = matrix;
     let (mut start, mut kept) = (0, 0);
@@ -153,7 +155,7 @@ fn sum_repeats<T: Copy + AddAssign>(
             let (column, value) = (columns[k], values[k]);
             if k > start && column == columns[kept - 1] {
                 let arrivals = [order[k - 1] as usize, order[k] as usize];
-                allow(Repeat { row, column, arrivals })?;
+                allow(Repeat { row, column, arrivals, terms: [values[kept - 1], value] })?;
                 values[kept - 1] += value;
             } else {
                 (columns[kept], values[kept]) = (column, value);

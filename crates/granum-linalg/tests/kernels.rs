@@ -38,14 +38,17 @@ fn the_norm_spans_the_whole_range() {
 }
 
 #[test]
-fn spmv_sums_each_row_from_left_to_right() {
+fn spmv_deals_each_row_to_four_sums() {
     let entries = (0..4000).map(|k| (k * k % 301, k * 13 % 199, (k as f64).sin() * 1e3));
     let host = HostMatrix::from_entries([310, 199], entries).unwrap();
     let x: Vec<f64> = (0..199).map(|j| f64::from(j).cos()).collect();
-    let mut expected = vec![0.0; 310];
+    let mut rows = vec![(0, [0.0; 4]); 310];
     for (row, column, value) in host.entries() {
-        expected[row] += value * x[column];
+        let (k, sums) = &mut rows[row];
+        sums[*k % 4] += value * x[column];
+        *k += 1;
     }
+    let expected: Vec<f64> = rows.iter().map(|(_, s)| (s[0] + s[2]) + (s[1] + s[3])).collect();
     for dev in &devices() {
         let a = Csr::from_host(dev, host.clone()).unwrap();
         let mut y = vector(dev, "y", &[f64::NAN; 310]);

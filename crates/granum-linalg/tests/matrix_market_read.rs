@@ -130,6 +130,8 @@ fn malformed_files_are_refused_with_the_line() {
         (GENERAL, "2 2 1\n1 1 1,5", 3, "`1,5` has a comma"),
         (GENERAL, "2 2 1\n1 1 1.5x", 3, "not a number"),
         (GENERAL, "2 2 1\n1 1 1e999", 3, "too large"),
+        (GENERAL, "2 2 2\n2 1 1e308\n2 1 1e308", 1, "entries at (2, 1) is too large"),
+        ("coordinate complex general", "1 1 2\n1 1 0 -1e308\n1 1 0 -1e308", 1, "too large"),
         (GENERAL, "2 2 1\n1 1", 3, "ends before the value"),
         (GENERAL, "2 2 1\n1 1 1 2", 3, "unexpected `2`"),
         (GENERAL, "2 2", 2, "number of entries"),

@@ -3,7 +3,7 @@
 use std::fs;
 
 use granum_linalg::matrix_market::{self, AnyMatrix, Field, MatrixFile};
-use granum_linalg::{HostMatrix, write_whole_file};
+use granum_linalg::{HostMatrix, check_output_file, write_whole_file};
 
 fn parse(text: &str) -> MatrixFile {
     matrix_market::read_from("text", format!("%%MatrixMarket matrix {text}").as_bytes()).unwrap()
@@ -85,4 +85,40 @@ fn a_link_is_followed() {
     std::os::unix::fs::symlink(&target, &link).unwrap();
     write_whole_file(&link, |out| out.write_all(b"new")).unwrap();
     assert_eq!(fs::read_to_string(&target).unwrap(), "new");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_behind_a_descriptor_is_kept() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&log, "old").unwrap();
+    let path = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&log));
+    let error = write_whole_file(path, |out| out.write_all(b"new")).unwrap_err();
+    assert!(error.to_string().contains("descriptor"), "{error}");
+    assert_eq!(fs::read_to_string(&log).unwrap(), "old");
+}
+
+#[test]
+fn a_read_only_file_is_kept() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut permissions = file.as_file().metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&file, permissions).unwrap();
+    for outcome in [check_output_file(&file), write_whole_file(&file, |out| out.write_all(b"x"))] {
+        assert!(outcome.unwrap_err().to_string().contains("read-only"));
+    }
+    assert_eq!(fs::read(&file).unwrap(), b"");
+}
+
+#[test]
+fn a_draft_is_named_after_its_target_and_a_check_leaves_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let names = || fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+    check_output_file(folder.path().join("n".repeat(255))).unwrap();
+    assert_eq!(names().count(), 0);
+    write_whole_file(folder.path().join("x.mtx"), |_| {
+        assert!(names().next().unwrap().to_string_lossy().starts_with(".x.mtx."));
+        Ok(())
+    })
+    .unwrap();
 }

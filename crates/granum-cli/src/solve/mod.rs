@@ -13,7 +13,7 @@ use granum::prelude::*;
 pub use self::options::Options;
 use self::report::{Report, Seconds};
 use self::system::{Input, System};
-use crate::{files, progress, svg};
+use crate::{console, files, progress, svg};
 
 pub fn run(options: &Options, dev: &Device) -> Result<Report> {
     let mut clock = Instant::now();
@@ -44,6 +44,13 @@ pub fn run(options: &Options, dev: &Device) -> Result<Report> {
     let outcome = cg.solve(&b, &mut x, stop, observe).map_err(about_matrix)?;
     let solve = lap();
     drop((cg, spinner));
+    if options.rhs.is_none() && system::rows_sum_to_zero(dev, &a, &b)? {
+        console::print_warning(format_args!(
+            "{}: every row sums to zero, so the matrix is singular and the default right-hand \
+             side A·1 is zero; pass --rhs",
+            options.matrix_name()
+        ));
+    }
 
     let solution = x.to_vec()?;
     let report = Report {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use granum::linalg::{Csr, HostMatrix, spmv};
+use granum::linalg::{Csr, HostMatrix, norm2, spmv};
 use granum::prelude::*;
 use granum::{Error, ErrorKind, Result};
 
@@ -62,6 +62,12 @@ impl Input {
         };
         Ok(System { a, b, x })
     }
+}
+
+/// Whether `row_sums`, which is A·1, holds nothing but rounding, as it does for a Laplacian.
+pub fn rows_sum_to_zero(dev: &Device, a: &Csr<f64>, row_sums: &ViewRef<f64, 1>) -> Result<bool> {
+    let rounding = 4.0 * f64::EPSILON * norm2(dev, a.values())?;
+    Ok(!row_sums.is_empty() && rounding.is_finite() && norm2(dev, row_sums)? <= rounding)
 }
 
 fn read_real(

@@ -25,7 +25,7 @@ pub struct DeviceOptions {
     threads: Option<usize>,
 }
 
-/// Whether a device can be used, as [`Device::survey`] found it.
+/// Whether a device can be used, as [`DeviceOptions::survey`] found it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceReport {
@@ -64,6 +64,26 @@ impl DeviceOptions {
                 open_gpu(&settings)?.map_or_else(|| self.open_named("threads", &settings), Ok)
             }
         }
+    }
+
+    /// Tries to open every device of every back end, and says how that went. Any name that
+    /// was chosen is ignored.
+    pub fn survey(&self) -> Vec<DeviceReport> {
+        let mut names = vec!["serial".to_owned(), "threads".to_owned()];
+        for backend in &BACKENDS {
+            match (backend.devices)() {
+                Ok(devices) => names.extend(devices.into_iter().map(|info| info.name)),
+                Err(_) => names.push(backend.name.into()),
+            }
+        }
+        let report = |name: String| {
+            let opened = self.clone().name(&name).open();
+            let available = opened.is_ok();
+            let detail =
+                opened.map_or_else(|error| error.to_string(), |device| device.description().into());
+            DeviceReport { name, available, detail }
+        };
+        names.into_iter().map(report).collect()
     }
 
     fn open_named(&self, name: &str, settings: &Settings) -> Result<Device> {
@@ -134,25 +154,4 @@ pub(super) fn describe_host(threads: usize) -> String {
         "{threads} CPU thread{}, {instructions} vector instructions",
         if threads == 1 { "" } else { "s" }
     )
-}
-
-impl Device {
-    /// Tries to open every device of every back end, and says how that went.
-    pub fn survey() -> Vec<DeviceReport> {
-        let mut names = vec!["serial".to_owned(), "threads".to_owned()];
-        for backend in &BACKENDS {
-            match (backend.devices)() {
-                Ok(devices) => names.extend(devices.into_iter().map(|info| info.name)),
-                Err(_) => names.push(backend.name.into()),
-            }
-        }
-        let report = |name: String| {
-            let opened = Self::new(&name);
-            let available = opened.is_ok();
-            let detail =
-                opened.map_or_else(|error| error.to_string(), |device| device.description().into());
-            DeviceReport { name, available, detail }
-        };
-        names.into_iter().map(report).collect()
-    }
 }

@@ -4,6 +4,8 @@
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 
+use granum_backend::Pool;
+
 use crate::{Result, invalid};
 
 const KOKKOS_FLAGS: [&str; 3] =
@@ -78,7 +80,10 @@ impl Settings {
         let Some(setting) = self.first(&names) else { return Ok(None) };
         // OpenMP takes a count for each level of nesting.
         let outermost = setting.value.split_once(',').filter(|_| setting.name == "OMP_NUM_THREADS");
-        setting.number(outermost.map_or(setting.value, |(first, _)| first), 1..usize::MAX).map(Some)
+        match setting.number(outermost.map_or(setting.value, |(first, _)| first), 1..usize::MAX)? {
+            threads @ ..=Pool::MAX_THREADS => Ok(Some(threads)),
+            _ => setting.refuse(&format!("at most {}", Pool::MAX_THREADS)),
+        }
     }
 
     /// Which of a back end's first `count` devices to take, when the name gives no number.
@@ -146,6 +151,7 @@ mod tests {
             |text| settings(text).threads().and(settings(text).device_index(4)).unwrap_err();
         for (text, message) in [
             ("GRANUM_THREADS=4x", "GRANUM_THREADS is `4x`, and must be a whole number from 1 up"),
+            ("GRANUM_THREADS=5000", "GRANUM_THREADS is `5000`, and must be at most 4096"),
             (
                 "KOKKOS_DEVICE_ID=4",
                 "KOKKOS_DEVICE_ID is `4`, and must be below 4, the number of devices",

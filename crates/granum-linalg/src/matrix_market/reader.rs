@@ -133,14 +133,19 @@ impl Header {
         if symmetry != Symmetry::General {
             triplets.mirror(|value| value.reflect(symmetry))?;
         }
-        // Summing an entry with a mirror image would double a matrix that was written out in full.
-        triplets.assemble(self.shape, |Repeat { row, column, arrivals: [earlier, later] }| {
+        triplets.assemble(self.shape, |Repeat { row, column, arrivals: [earlier, later], terms }| {
+            let (i, j) = (row + 1, column + 1);
+            // Adding a mirror image would double a matrix that was written out in full.
             if earlier < self.listed && later >= self.listed {
-                let (i, j) = (row + 1, column + 1);
                 return Err(invalid!(
                     "the banner says {symmetry}, but both ({i}, {j}) and ({j}, {i}) are listed; \
                      list one triangle, or make the banner say general"
                 ));
+            }
+            let [mut sum, term] = terms;
+            sum += term;
+            if !sum.is_finite() && terms.into_iter().all(T::is_finite) {
+                return Err(invalid!("the sum of the entries at ({i}, {j}) is too large for an f64"));
             }
             Ok(())
         })

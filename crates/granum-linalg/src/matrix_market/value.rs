@@ -20,6 +20,8 @@ pub(super) trait Value: Copy + Default + PartialEq + AddAssign + Neg<Output = Se
 
     fn imaginary_part(self) -> f64;
 
+    fn is_finite(self) -> bool;
+
     /// The value on the other side of the diagonal.
     fn reflect(self, symmetry: Symmetry) -> Self {
         match symmetry {
@@ -67,6 +69,10 @@ impl Value for f64 {
     fn imaginary_part(self) -> f64 {
         0.0
     }
+
+    fn is_finite(self) -> bool {
+        f64::is_finite(self)
+    }
 }
 
 impl Value for Complex64 {
@@ -85,5 +91,9 @@ impl Value for Complex64 {
 
     fn imaginary_part(self) -> f64 {
         self.im
+    }
+
+    fn is_finite(self) -> bool {
+        Complex64::is_finite(self)
     }
 }
