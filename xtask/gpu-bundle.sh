@@ -44,11 +44,25 @@ step() {
   return 1
 }
 
+# same_solution GRANUM: fails unless a large solve ends in the same bits on the GPU and the CPU.
+same_solution() {
+  local device report hashes=()
+  for device in cuda threads; do
+    report=$("$1" solve --grid 100 --device "$device" --json) || return
+    echo "$report"
+    [[ $report =~ \"solution_hash\":\"([0-9a-f]+)\" ]] || return
+    hashes+=("${BASH_REMATCH[1]}")
+  done
+  [[ ${hashes[0]} == "${hashes[1]}" ]]
+}
+export -f same_solution
+
 conformance=$bundle/bin/granum-conformance
 : >"$logs/benchmarks.log"
 if step device 30 "$conformance" probe cuda; then
   step surface 20 "$bundle/bin/surface"
   step conformance 130 "$conformance" run cuda --quiet
+  step same-solution 30 bash -c 'same_solution "$0"' "$bundle/bin/granum"
   for tool in memcheck racecheck synccheck; do
     # A case may ask the driver for what it must refuse, such as too much memory.
     step "$tool" 40 compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \

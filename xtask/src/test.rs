@@ -17,7 +17,7 @@ type Step = fn(&mut Checks) -> Result<()>;
 const STEPS: [(&str, Step); 10] = [
     ("fmt", |_| cargo("fmt --all --check").run()),
     ("clippy", clippy),
-    ("tests", |_| cargo("test --workspace --tests --no-fail-fast -- --quiet").run()),
+    ("tests", tests),
     ("doc-tests", |_| cargo("test --workspace --doc --no-fail-fast -- --quiet").run()),
     ("rustdoc", rustdoc),
     ("drivers", drivers),
@@ -113,6 +113,13 @@ fn clippy(_: &mut Checks) -> Result<()> {
     cargo("clippy --workspace --all-targets -- -D warnings").run()?;
     // `--all-targets` leaves out those that are declared `test = false`.
     cargo("clippy --workspace --test * -- -D warnings").run()
+}
+
+fn tests(checks: &mut Checks) -> Result<()> {
+    let devices = checks.devices()?.join(",");
+    cargo("test --workspace --tests --no-fail-fast -- --quiet")
+        .env("GRANUM_TEST_DEVICES", devices)
+        .run()
 }
 
 fn rustdoc(_: &mut Checks) -> Result<()> {

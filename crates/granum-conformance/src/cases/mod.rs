@@ -12,6 +12,7 @@ mod first_launch;
 mod language;
 mod large_outputs;
 mod lifetimes;
+mod linear_algebra;
 mod math;
 mod more_reducers;
 mod numbers;
@@ -54,4 +55,5 @@ pub const GROUPS: &[&[Case]] = &[
     dropped_checks::CASES,
     large_outputs::CASES,
     refusals::CASES,
+    linear_algebra::CASES,
 ];
