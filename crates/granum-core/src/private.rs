@@ -13,7 +13,7 @@ pub use crate::language::operators::{
 };
 pub use crate::language::portable::{Held, PortableTypeCannotImplementDeref};
 pub use crate::language::probe::{
-    Call, Describe, HostFunction, PortableMethod, Slot, callee_in, constant_in, helper,
+    Call, Describe, HostFunction, PortableMethod, Slot, borrow_in, callee_in, constant_in, helper,
     helper_parts, never, result_of, type_in,
 };
 

@@ -30,6 +30,8 @@ pub enum Fact {
     Constant(fn() -> (Type, Vec<u64>)),
     /// The target of a call or an operator.
     Callee(fn() -> Callee),
+    /// Whether an assigned value may hold a reference.
+    HoldsBorrow(bool),
 }
 
 /// The target of a call or an operator.
@@ -94,13 +96,14 @@ pub enum Expr {
     And(Child, Child),
     Or(Child, Child),
     Cast(Child, Slot),
-    Assign(Child, Child),
+    Assign(Child, Child, Option<Slot>),
     /// `place += value` and its kin.
     Update(BinaryOp, Child, Child, Slot),
     Call(Slot, Children),
     /// A call whose first argument is a receiver, which Rust borrows or dereferences as needed.
     Method(Slot, Children),
-    Closure(&'static [Pattern], Child),
+    /// A closure, with the locals that it names.
+    Closure(&'static [Pattern], Child, &'static [Local]),
     CallClosure(Child, Children),
     /// Statements, then the block's value.
     Block(Children, Option<Child>),

@@ -6,8 +6,11 @@ use granum::{ErrorKind, Result};
 use crate::case::{Case, case};
 use crate::cases::support::assert_refused;
 
-pub const CASES: &[Case] =
-    &[case!(recursion_is_refused), case!(a_mutable_reference_chosen_at_run_time_is_refused)];
+pub const CASES: &[Case] = &[
+    case!(recursion_is_refused),
+    case!(a_mutable_reference_chosen_at_run_time_is_refused),
+    case!(a_reference_that_is_repointed_under_a_reader_is_refused),
+];
 
 #[portable]
 trait Countdown {
@@ -55,5 +58,38 @@ fn a_mutable_reference_chosen_at_run_time_is_refused(dev: &Device) -> Result<()>
     );
     assert_refused(by_assignment, ErrorKind::Kernel, &["`assignment`", "chosen at run time"]);
     assert_eq!((even.to_vec()?, odd.to_vec()?), (vec![0; 4], vec![0; 4]));
+    Ok(())
+}
+
+#[allow(unused_assignments)]
+fn a_reference_that_is_repointed_under_a_reader_is_refused(dev: &Device) -> Result<()> {
+    let (a, b) = ([1, 1], [2, 2]);
+    let by_closure = kernel!(|_| {
+        let mut chosen = &a;
+        let read = |k: usize| chosen[k];
+        chosen = &b;
+        read(0)
+    });
+    let by_binding = kernel!(|_| {
+        let mut pair = &(a, 0);
+        let other = (b, 0);
+        let (old, _) = &mut pair;
+        pair = &other;
+        old[0]
+    });
+    let by_index = kernel!(|_| {
+        let mut chosen = &a;
+        chosen[{
+            chosen = &b;
+            0
+        }]
+    });
+    for outcome in [
+        dev.parallel_reduce("closure", 0..1, Sum, by_closure),
+        dev.parallel_reduce("binding", 0..1, Sum, by_binding),
+        dev.parallel_reduce("index", 0..1, Sum, by_index),
+    ] {
+        assert_refused(outcome, ErrorKind::Kernel, &["is pointed elsewhere"]);
+    }
     Ok(())
 }

@@ -67,6 +67,11 @@ pub fn constant_in<F: Fn() -> T + Copy, T: Held>(_: Slot<F>) -> Fact {
     })
 }
 
+/// Any type can be assigned, so no trait can be asked; its name shows references and lifetimes.
+pub fn borrow_in<T>(_: Slot<T>) -> Fact {
+    Fact::HoldsBorrow(std::any::type_name::<T>().contains(['&', '\'']))
+}
+
 pub fn callee_in<D: Describe>(_: Slot<D>) -> Fact {
     Fact::Callee(D::callee)
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Flow, Frame, Shape, Translator, Value, unsupported};
 use crate::Scalar;
 use crate::code::{Op, Operand};
-use crate::syntax::{Callee, Description, Expr, Intrinsic, Pattern, Slot};
+use crate::syntax::{Callee, Description, Expr, Intrinsic, Local, Pattern, Slot};
 
 /// Calls nested deeper than this are taken for recursion.
 const MAX_DEPTH: usize = 48;
@@ -89,9 +89,17 @@ impl Translator {
         self.call(&callee, arguments)
     }
 
-    pub(super) fn closure(&mut self, parameters: &'static [Pattern], body: &'static Expr) -> Value {
+    pub(super) fn closure(
+        &mut self,
+        parameters: &'static [Pattern],
+        body: &'static Expr,
+        named: &[Local],
+    ) -> Value {
         let Frame { description, locals, .. } = self.frame();
         let (description, locals) = (description.clone(), locals.clone());
+        for place in named.iter().flat_map(|&local| &locals[local]) {
+            self.note_alias(place);
+        }
         Value::Closure(Rc::new(Closure { parameters, body, description, locals }))
     }
 

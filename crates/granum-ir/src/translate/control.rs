@@ -94,14 +94,26 @@ impl Translator {
                 let matches = if is_last { Operand::TRUE } else { this.test(pattern, &place)? };
                 reached(this.when(matches, |this| {
                     this.bind(pattern, place.clone())?;
-                    let passes =
-                        guard.as_ref().map_or(Ok(Operand::TRUE), |guard| this.number(guard))?;
-                    this.when(passes, |this| {
-                        let value = this.value(body)?;
-                        result.add(this, value)?;
-                        this.push(Stmt::Break(end));
-                        Ok(())
-                    })
+                    let mut attempt = |this: &mut Self| {
+                        let passes =
+                            guard.as_ref().map_or(Ok(Operand::TRUE), |guard| this.number(guard))?;
+                        this.when(passes, |this| {
+                            let value = this.value(body)?;
+                            result.add(this, value)?;
+                            this.push(Stmt::Break(end));
+                            Ok(())
+                        })
+                    };
+                    // Rust runs a guard again for each further way in which the pattern matches.
+                    let ways = if guard.is_some() {
+                        this.ways(pattern, &place)?
+                    } else {
+                        Operand::size(1)
+                    };
+                    match ways.known() {
+                        Some(1) => attempt(this),
+                        _ => this.count(Operand::size(0), ways, |this, _| attempt(this)),
+                    }
                 }))?;
             }
             Ok(())

@@ -47,7 +47,8 @@ impl Translator {
             Expr::Construct { ty, name, fields, rest } => self.construct(ty, name, fields, rest),
             Expr::Field(base, name) => self.place(base)?.field(name),
             Expr::Index(base, index) => {
-                let (base, index) = (self.place(base)?, self.value(index)?);
+                let base = self.place(base)?;
+                let index = self.while_aliased(&base, |this| this.value(index))?;
                 self.index(base, index)
             }
             Expr::Slice(base, axes) => {
@@ -71,16 +72,20 @@ impl Translator {
             Expr::And(left, right) => self.short_circuit(left, right, true),
             Expr::Or(left, right) => self.short_circuit(left, right, false),
             Expr::Cast(value, ty) => self.convert(value, ty),
-            Expr::Assign(place, value) => {
+            Expr::Assign(place, value, holds_borrow) => {
                 let value = self.value(value)?;
-                self.assign(place, value).map(|()| Value::UNIT)
+                let holds_borrow = matches!(
+                    holds_borrow.map(|slot| self.fact(slot)),
+                    Some(Fact::HoldsBorrow(true))
+                );
+                self.assign(place, value, holds_borrow).map(|()| Value::UNIT)
             }
             Expr::Call(callee, arguments) => {
                 let (callee, arguments) = (self.callee_in(callee), self.values(arguments)?);
                 self.call(&callee, arguments)
             }
             Expr::Method(callee, arguments) => self.call_method(callee, arguments),
-            Expr::Closure(parameters, body) => Ok(self.closure(parameters, body)),
+            Expr::Closure(parameters, body, named) => Ok(self.closure(parameters, body, named)),
             Expr::CallClosure(closure, arguments) => self.call_closure(closure, arguments),
             Expr::Block(statements, tail) => {
                 for statement in statements {
@@ -172,13 +177,13 @@ impl Translator {
         Ok(whole)
     }
 
-    fn assign(&mut self, place: &'static Expr, value: Value) -> Flow<()> {
+    fn assign(&mut self, place: &'static Expr, value: Value, holds_borrow: bool) -> Flow<()> {
         match *place {
             Expr::Ignore => Ok(()),
             Expr::Tuple(places) | Expr::Array(places) => {
                 places.iter().enumerate().try_for_each(|(at, place)| {
                     let item = self.element(&value, Operand::size(at))?;
-                    self.assign(place, item)
+                    self.assign(place, item, holds_borrow)
                 })
             }
             Expr::Local(local) if self.frame().locals[local].is_none() => {
@@ -189,6 +194,9 @@ impl Translator {
             }
             _ => {
                 let place = self.place(place)?;
+                if holds_borrow {
+                    self.check_repointing(&place)?;
+                }
                 self.store(&place, value)
             }
         }

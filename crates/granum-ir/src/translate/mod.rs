@@ -3,6 +3,7 @@
 //! An expression yields a [`Value`]: a tree whose leaves are scalar operands or locations. Its
 //! shape is its type, so nothing is inferred here.
 
+mod aliases;
 mod arguments;
 mod calls;
 mod control;
@@ -15,6 +16,7 @@ mod storage;
 mod value;
 mod views;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 pub(crate) use arguments::in_memory;
@@ -77,6 +79,8 @@ pub(crate) struct Translator {
     pub unit_axes: Vec<Option<usize>>,
     /// See [`crate::Analysis::overwrites_outputs`].
     pub overwrites_outputs: bool,
+    /// The variables that a closure, a `&mut` or an index has reached; see `aliases`.
+    aliased: HashSet<Var>,
     targets: usize,
     frames: Vec<Frame>,
 }

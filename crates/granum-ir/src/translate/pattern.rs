@@ -54,6 +54,26 @@ impl Translator {
         }
     }
 
+    /// In how many ways `place` matches, given that it does. Only `|` makes that more than one.
+    pub(super) fn ways(&mut self, pattern: &'static Pattern, place: &Value) -> Flow<Operand> {
+        let (none, one) = (Operand::size(0), Operand::size(1));
+        match *pattern {
+            Pattern::Bind(_, _, Some(inner)) | Pattern::Reference(inner) => self.ways(inner, place),
+            Pattern::Or(cases) => cases.iter().try_fold(none, |sum, case| {
+                let (matches, ways) = (self.test(case, place)?, self.ways(case, place)?);
+                let ways = self.select(matches, ways, none);
+                Ok(self.binary(BinaryOp::Add, sum, ways))
+            }),
+            _ => self.parts_under(pattern, place.clone().target())?.into_iter().try_fold(
+                one,
+                |product, (inner, part)| {
+                    let ways = self.ways(inner, &part)?;
+                    Ok(self.binary(BinaryOp::Mul, product, ways))
+                },
+            ),
+        }
+    }
+
     /// The value that a literal or a constant stands for, in the type of `model`.
     fn pattern_value(&mut self, pattern: &Pattern, model: &Value) -> Flow {
         match (pattern, model) {

@@ -203,6 +203,7 @@ impl Translator {
             _ if place.any_cell(&|cell| !cell.may_change()) => self.materialize(place, "")?,
             _ => place,
         };
+        self.note_alias(&target);
         Ok(Value::Mutable(Box::new(target)))
     }
 }

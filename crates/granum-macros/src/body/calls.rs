@@ -32,6 +32,14 @@ fn belongs_to_type(function: &ExprPath) -> bool {
     function.qself.is_some() || owner.is_some_and(is_type)
 }
 
+/// A slot for a type that names the lifetimes of borrows inside the body. Joining it with the outer
+/// `slot` only in dead code gives that one the type, and leaves the borrow checker out of it.
+pub(super) fn unbound_by_borrows(slot: &proc_macro2::Ident) -> TokenStream {
+    quote_spanned! {slot.span()=>
+        if true { ::granum::__private::Slot::NEW } else { ::granum::__private::never(); #slot }
+    }
+}
+
 impl Rewriter {
     /// Items that a call falls back on when it has no twin. They never compile, but say why.
     pub(super) fn stand_ins(&self) -> TokenStream {
@@ -65,14 +73,8 @@ impl Rewriter {
     fn through_twin(&mut self, span: Span, call: TokenStream) -> (TokenStream, usize) {
         let slot = self.slot(span);
         let fact = self.fact(quote_spanned!(at(span)=> ::granum::__private::callee_in(#slot)));
-        // The callee's type names the lifetimes of its arguments. Joining it with the outer slot
-        // only in dead code gives that slot the type, and leaves the borrow checker out of it.
-        let host = quote_spanned! {at(span)=>
-            ::granum::__private::result_of(
-                if true { ::granum::__private::Slot::NEW } else { ::granum::__private::never(); #slot },
-                #call,
-            )
-        };
+        let slot = unbound_by_borrows(&slot);
+        let host = quote_spanned!(at(span)=> ::granum::__private::result_of(#slot, #call));
         (host, fact)
     }
 
@@ -126,12 +128,13 @@ impl Rewriter {
         let mark = self.scope.mark();
         let parameters = closure.inputs.iter().map(|input| self.pattern(input, Refutable::No));
         let (patterns, parameters) = unzip(parameters.collect::<syn::Result<_>>()?);
+        let earlier = self.named_locals.len();
         self.closure_depth += 1;
         let Both { host, data } = self.expr(&closure.body)?;
         self.closure_depth -= 1;
         self.scope.close(mark);
-        let output = &closure.output;
+        let (output, named) = (&closure.output, &self.named_locals[earlier..]);
         let host = quote_spanned!(at(closure.span())=> |#(#patterns),*| #output { #host });
-        Ok(Both { host, data: quote!(E::Closure(&[#(#parameters),*], &#data)) })
+        Ok(Both { host, data: quote!(E::Closure(&[#(#parameters),*], &#data, &[#(#named),*])) })
     }
 }

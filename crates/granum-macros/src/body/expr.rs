@@ -169,10 +169,11 @@ impl Rewriter {
     fn path(&mut self, path: &syn::ExprPath) -> Both {
         let ident = path.path.get_ident().filter(|_| path.qself.is_none());
         match ident.and_then(|ident| Some((ident, self.scope.find(ident)?))) {
-            Some((ident, local)) => Both {
-                host: self.scope.host_name(local, ident).into_token_stream(),
-                data: quote!(E::Local(#local)),
-            },
+            Some((ident, local)) => {
+                self.named_locals.push(local);
+                let host = self.scope.host_name(local, ident).into_token_stream();
+                Both { host, data: quote!(E::Local(#local)) }
+            }
             None => self.constant(path.span(), quote!({ #path })),
         }
     }

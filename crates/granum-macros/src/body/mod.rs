@@ -66,6 +66,8 @@ pub struct Rewriter {
     methods: BTreeSet<String>,
     /// How many closures of the user's enclose the current expression.
     closure_depth: usize,
+    /// Each use of a local so far.
+    named_locals: Vec<usize>,
 }
 
 impl Rewriter {

@@ -142,10 +142,20 @@ impl Rewriter {
 
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> syn::Result<Both> {
         let Both { host: place, data: place_data } = self.expr_for(&assign.left, Use::Assign)?;
-        let (Both { host, data }, equals) = (self.expr(&assign.right)?, assign.eq_token);
+        let (Both { mut host, data }, equals) = (self.expr(&assign.right)?, assign.eq_token);
+        let mut holds_borrow = quote!(None);
+        // An element of a view holds none.
+        if !matches!(peel(&assign.left), Expr::Index(index) if self.free_place(&index.expr, true).is_some())
+        {
+            let slot = self.slot(assign.right.span());
+            let fact = self.fact(quote!(::granum::__private::borrow_in(#slot)));
+            let inner = super::calls::unbound_by_borrows(&slot);
+            host = quote_spanned!(slot.span()=> ::granum::__private::Slot::tie(#inner, #host));
+            holds_borrow = quote!(Some(#fact));
+        }
         Ok(Both {
             host: quote!(#place #equals #host),
-            data: quote!(E::Assign(&#place_data, &#data)),
+            data: quote!(E::Assign(&#place_data, &#data, #holds_borrow)),
         })
     }
 }

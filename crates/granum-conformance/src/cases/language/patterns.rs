@@ -11,6 +11,7 @@ pub const CASES: &[Case] = &[
     case!(match_takes_the_first_arm_that_fits),
     case!(patterns_take_values_apart),
     case!(conditions_bind_and_chain),
+    case!(a_guard_runs_once_for_each_case_that_matches),
 ];
 
 const LIMIT: i64 = 12;
@@ -138,4 +139,20 @@ fn conditions_bind_and_chain(dev: &Device) -> Result<()> {
             [chained, left as i64, rounds, sides]
         }
     )
+}
+
+fn a_guard_runs_once_for_each_case_that_matches(dev: &Device) -> Result<()> {
+    let mut runs = View::<u32, 1>::zeros(dev, "runs", [4])?;
+    let count = kernel!(|i| match ((i & 1, i & 2), i) {
+        ((0, _) | (_, 0), 0 | 0..=1 | 2)
+            if {
+                runs[i] += 1;
+                i == 2
+            } =>
+            runs[i] += 10,
+        _ => {}
+    });
+    dev.parallel_for("guard", 0..4, count)?;
+    assert_eq!(runs.to_vec()?, [4, 1, 11, 0]);
+    Ok(())
 }
