@@ -13,9 +13,9 @@ pub(super) fn cover(
     first_axis_fastest: bool,
 ) -> impl Iterator<Item = (Grid, [u64; 3])> {
     let mut sides = [1; 3];
-    for (position, axis) in (0..counts.len()).enumerate() {
-        sides[position.min(2)] *=
-            counts[if first_axis_fastest { axis } else { counts.len() - 1 - axis }];
+    for position in 0..counts.len() {
+        let axis = if first_axis_fastest { position } else { counts.len() - 1 - position };
+        sides[position.min(2)] *= counts[axis];
     }
     // A row gets as many threads as it can use, so that neighbours read neighbouring elements.
     let (mut threads, mut left) = ([1; 3], GROUP_SIZE as u64);
