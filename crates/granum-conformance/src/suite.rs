@@ -7,7 +7,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::backend::Backend;
 use crate::case::Case;
-use crate::cases::GROUPS;
+use crate::cases::AREAS;
 use crate::controls::{CONTROLS, Control};
 
 pub fn run(
@@ -46,7 +46,7 @@ pub fn run_single(backend: &Backend, name: &str) -> Result<(), Failed> {
 }
 
 fn cases() -> impl Iterator<Item = &'static Case> {
-    GROUPS.iter().copied().flatten()
+    AREAS.iter().copied().flatten().copied().flatten()
 }
 
 fn controls(backend: &Backend) -> impl Iterator<Item = &'static Control> {

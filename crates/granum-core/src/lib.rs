@@ -10,29 +10,27 @@ compile_error!("Granum needs a 64-bit target, so that `usize` is the same on hos
 #[path = "private.rs"]
 pub mod __private;
 mod device;
+mod executor;
 mod language;
 mod launch;
+mod numbers;
+mod patterns;
 mod reducers;
 mod view;
 
-pub use device::{Device, DeviceOptions, DeviceReport, args};
+pub use device::api::*;
 pub use granum_backend::{Error, ErrorKind, Result};
-pub use language::atomic::{Atomic, AtomicIn, AtomicNumber};
 pub use language::conversions::Views;
 pub use language::handles::{In, Out};
 pub use language::kernel::Kernel;
 pub use language::macros::{Element, Portable, Views, kernel, portable};
-pub use language::number::{Integer, Number, Real};
 pub use language::portable::{Element, Portable};
-pub use launch::policy::{LoopIndex, Policy};
-pub use reducers::{
-    All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, Max, MaxLoc, Min, MinLoc, Prod,
-    Reducer, Sum,
-};
-pub use view::{
-    AtomicView, DeviceMemory, Host, Layout, Memory, Slices, Space, SubView, SubViewMut, View,
-    ViewIndex, ViewRef, deep_copy,
-};
+pub use launch::policy::api::*;
+pub use numbers::api::*;
+pub use reducers::api::*;
+pub use view::api::*;
+#[allow(unused_imports)]
+pub use {executor::api::*, patterns::api::*};
 
 /// What most programs need.
 pub mod prelude {

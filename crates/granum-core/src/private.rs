@@ -20,10 +20,8 @@ pub use crate::language::probe::{
 /// The twins of the methods of `std`.
 pub mod methods {
     pub use crate::language::builtins::ArrayMethods as _;
-    pub use crate::language::integer_methods::{IntegerIntrinsics as _, IntegerMethods as _};
-    pub use crate::language::number::{Convert as _, Number as _, Widen as _};
     pub use crate::language::option_methods::OptionMethods as _;
-    pub use crate::language::real_methods::{RealIntrinsics as _, RealMethods as _};
+    pub use crate::numbers::methods::*;
 }
 
 /// The methods that turn a captured place into a handle.

@@ -20,7 +20,8 @@ mod types;
 
 pub use bounds::Proof;
 pub use lower::{
-    Analysis, FINISH_ENTRY, Kernel, MAIN_ENTRY, Module, Reduction, Variant, analyze, lower, status,
+    Analysis, Combiner, Kernel, MAIN_ENTRY, Module, Pattern, Variant, analyze, lower, reduce,
+    status,
 };
 pub use print::Dialect;
 pub use types::{Access, EnumVariant, Field, Scalar, Type, ViewType};

@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use granum_backend::{Buffer, Function, Grid, Queue};
+use granum_backend::{Buffer, Function, Queue};
 use granum_ir::fault::Site;
-use granum_ir::status::{self, GROUP_SIZE};
-use granum_ir::{FINISH_ENTRY, MAIN_ENTRY, Variant, order};
+use granum_ir::{Variant, status};
 use smallvec::SmallVec;
 
-use super::grid;
+use crate::launch::plan::{Plan, Step};
 use crate::launch::program::refusal;
 use crate::launch::{Launch, panic_in};
-use crate::{Result, lock};
+use crate::{Error, Result, lock};
 
 /// After this many launches that could fail, the queue is waited for, to bound their log.
 const MAX_UNCHECKED: usize = 4096;
@@ -28,16 +27,17 @@ pub(crate) struct Accelerator {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
+    /// Memory that a launch may use from its first step to its last.
+    workspace: Buffer,
+    workspace_bytes: usize,
     compiled: HashMap<(usize, Variant), Arc<Compiled>>,
     /// The launches that could have failed since the last wait, by their number.
     unchecked: Vec<Unchecked>,
 }
 
 struct Compiled {
-    main: Function,
-    finish: Option<Function>,
+    entries: Vec<(&'static str, Function)>,
     sites: Vec<Site>,
 }
 
@@ -54,37 +54,27 @@ impl Accelerator {
     pub fn new(queue: Box<dyn Queue>) -> Result<Self> {
         let status = queue.allocate(status::BYTES)?;
         queue.fill(&status, 0, status::BYTES, 0xff)?;
-        Ok(Self { queue, status, state: Mutex::default() })
+        let (workspace, compiled) = (queue.allocate(0)?, HashMap::new());
+        let state = State { workspace, workspace_bytes: 0, compiled, unchecked: Vec::new() };
+        Ok(Self { queue, status, state: Mutex::new(state) })
     }
 
+    /// Queues a launch.
     #[track_caller]
-    pub fn for_each(&self, launch: &Launch) -> Result<()> {
+    pub fn submit(&self, launch: &Launch, plan: Plan) -> Result<()> {
         let mut state = lock(&self.state);
-        let first_axis_fastest = launch.arguments.first_axis_fastest(launch.counts.len());
-        let (code, number) = self.begin(&mut state, launch, first_axis_fastest, false)?;
-        for (grid, first_thread) in grid::cover(launch.counts, first_axis_fastest) {
-            self.enqueue(&code.main, grid, launch, number, first_thread)?;
-        }
+        self.enqueue(&mut state, launch, plan)?;
         if state.unchecked.len() >= MAX_UNCHECKED {
             self.finish(state)?;
         }
         Ok(())
     }
 
-    /// Returns the bytes of the total.
+    /// Queues a launch that leaves a total in the status buffer, and waits for its bytes.
     #[track_caller]
-    pub fn reduce(&self, launch: &Launch) -> Result<[u64; RESULT_WORDS]> {
+    pub fn submit_for_total(&self, launch: &Launch, plan: Plan) -> Result<[u64; RESULT_WORDS]> {
         let mut state = lock(&self.state);
-        let (code, number) = self.begin(&mut state, launch, false, true)?;
-        let depth = order::block_length(launch.items) / order::LANES;
-        let groups = launch.items.div_ceil(depth * GROUP_SIZE as u64);
-        let stages =
-            [(&code.main, groups)].into_iter().chain(code.finish.iter().map(|finish| (finish, 1)));
-        for (function, groups_here) in stages {
-            let grid =
-                Grid { groups: [groups_here as u32, 1, 1], threads: [GROUP_SIZE as u32, 1, 1] };
-            self.enqueue(function, grid, launch, number, [launch.items, depth, groups])?;
-        }
+        self.enqueue(&mut state, launch, plan)?;
         self.finish(state)
     }
 
@@ -118,17 +108,14 @@ impl Accelerator {
         &self,
         state: &mut State,
         launch: &Launch,
-        first_axis_fastest: bool,
-        reduces: bool,
+        variant: Variant,
     ) -> Result<(Arc<Compiled>, u64)> {
         let views = &launch.arguments.views;
-        let unit_axes = views.iter().map(|view| view.unit_axis).collect();
-        let variant = Variant { proof_holds: launch.proof_holds, unit_axes, first_axis_fastest };
         let key = (launch.program.describe as usize, variant);
         let code = match state.compiled.get(&key) {
             Some(code) => code.clone(),
             None => {
-                let code = Arc::new(self.compile(launch, &key.1, reduces)?);
+                let code = Arc::new(self.compile(launch, &key.1)?);
                 state.compiled.insert(key, code.clone());
                 code
             }
@@ -146,7 +133,7 @@ impl Accelerator {
     }
 
     #[cold]
-    fn compile(&self, launch: &Launch, variant: &Variant, reduces: bool) -> Result<Compiled> {
+    fn compile(&self, launch: &Launch, variant: &Variant) -> Result<Compiled> {
         let (label, info) = (launch.label, self.queue.info());
         let module = launch.program.lower(label, variant)?;
         let (bytes, limit) = (module.argument_bytes(), info.max_argument_bytes);
@@ -158,33 +145,36 @@ impl Accelerator {
             return Err(refusal(label, reason));
         }
         let source = module.print(info.dialect);
-        let entry = |name| {
-            self.queue.compile(&source, name).map_err(|e| e.context(format!("kernel `{label}`")))
-        };
-        let (main, finish) =
-            (entry(MAIN_ENTRY)?, reduces.then(|| entry(FINISH_ENTRY)).transpose()?);
-        Ok(Compiled { main, finish, sites: module.sites })
+        let entry = |name| Ok((name, self.queue.compile(&source, name)?));
+        let entries = module.entry_points().map(entry).collect::<Result<_>>();
+        let entries = entries.map_err(|error| error.context(format!("kernel `{label}`")))?;
+        Ok(Compiled { entries, sites: module.sites })
     }
 
-    fn enqueue(
-        &self,
-        function: &Function,
-        grid: Grid,
-        launch: &Launch,
-        number: u64,
-        pattern: [u64; 3],
-    ) -> Result<()> {
-        let views = launch.arguments.views.iter().map(|view| view.storage.buffer());
-        let buffers: SmallVec<[_; 12]> = views.chain([&self.status]).collect();
-        let mut words = SmallVec::<[u64; 64]>::new();
-        for part in [&launch.arguments.words[..], &[number], launch.first, launch.counts, &pattern]
-        {
-            words.extend_from_slice(part);
+    fn enqueue(&self, state: &mut State, launch: &Launch, plan: Plan) -> Result<()> {
+        let in_kernel = |error: Error| error.context(format!("kernel `{}`", launch.label));
+        let Plan { variant, steps, workspace_bytes } = plan;
+        let (code, number) = self.begin(state, launch, variant)?;
+        if state.workspace_bytes < workspace_bytes {
+            state.workspace = self.queue.allocate(workspace_bytes).map_err(in_kernel)?;
+            state.workspace_bytes = workspace_bytes;
         }
-        // SAFETY: these are the arguments that lowering expects, and the code checks or has proved
-        // each index.
-        unsafe { self.queue.launch(function, grid, &buffers, &words) }
-            .map_err(|error| error.context(format!("kernel `{}`", launch.label)))
+        let views = launch.arguments.views.iter().map(|view| view.storage.buffer());
+        let buffers: SmallVec<[_; 12]> = views.chain([&self.status, &state.workspace]).collect();
+        for Step { entry, grid, words: pattern } in steps {
+            let (_, function) =
+                code.entries.iter().find(|(name, _)| *name == entry).expect("lowering made it");
+            let mut words = SmallVec::<[u64; 64]>::new();
+            for part in
+                [&launch.arguments.words[..], &[number], launch.first, launch.counts, &pattern]
+            {
+                words.extend_from_slice(part);
+            }
+            // SAFETY: these are the arguments that lowering expects, and the code checks or has
+            // proved each index.
+            unsafe { self.queue.launch(function, grid, &buffers, &words) }.map_err(in_kernel)?;
+        }
+        Ok(())
     }
 
     /// Waits, panics if a kernel failed, and returns the bytes of the last reduction.

@@ -1,7 +1,6 @@
 //! Devices: where views live and kernels run.
 
 mod accelerator;
-mod grid;
 mod select;
 mod settings;
 
@@ -138,3 +137,7 @@ impl fmt::Debug for Device {
 // A fault leaves views with unspecified values, but nothing in a state that is unsafe to use.
 impl std::panic::UnwindSafe for Device {}
 impl std::panic::RefUnwindSafe for Device {}
+
+pub(crate) mod api {
+    pub use super::{Device, DeviceOptions, DeviceReport, args};
+}

@@ -3,7 +3,7 @@
 use super::capture::{Shared, Written};
 use super::handles::Raw;
 use crate::{
-    AtomicIn, AtomicNumber, AtomicView, Element, In, Portable, SubView, SubViewMut, View, ViewRef,
+    AtomicIn, AtomicNumber, AtomicView, Element, Portable, SubView, SubViewMut, View, ViewRef,
 };
 
 /// A device view, an atomic view, or a struct of them with `#[derive(Views)]`.
@@ -50,41 +50,56 @@ impl<'a, T: PlainField> ViewsField<'a> for T {
     }
 }
 
-macro_rules! views {
-    ($($view:ty: $element:ident => $handle:ident |$this:ident| $raw:expr;)*) => {$(
-        impl<T: $element, const R: usize> Views for $view {}
+/// Lets kernels capture `$view`, and structs of views hold it, as the handle `$make`.
+macro_rules! captured_as {
+    ([$($generics:tt)*] $view:ty => $handle:ty, |$this:ident| $make:expr) => {
+        impl<$($generics)*> $crate::Views for $view {}
 
-        impl<'a, T: $element, const R: usize> Handles<'a> for $view {
-            type Handle = $handle<'a, T, R>;
+        impl<'a, $($generics)*> $crate::__private::Handles<'a> for $view {
+            type Handle = $handle;
 
             #[inline]
             unsafe fn handle(&'a $this) -> Self::Handle {
-                $handle { raw: $raw }
+                $make
             }
         }
 
-        views!(@field $element $handle: $view, &$view, &mut $view);
-    )*};
-    (@field $element:ident $handle:ident: $($field:ty),*) => {$(
+        $crate::language::conversions::captured_as!(@field [$($generics)*] $handle, $view);
+        $crate::language::conversions::captured_as!(@field [$($generics)*] $handle, &$view);
+        $crate::language::conversions::captured_as!(@field [$($generics)*] $handle, &mut $view);
+    };
+    (@field [$($generics:tt)*] $handle:ty, $field:ty) => {
         #[diagnostic::do_not_recommend]
-        impl<'a, T: $element, const R: usize> ViewsField<'a> for $field {
-            type Handle = $handle<'a, T, R>;
+        impl<'a, $($generics)*> $crate::__private::ViewsField<'a> for $field {
+            type Handle = $handle;
 
             #[inline]
             unsafe fn handle(&'a self) -> Self::Handle {
                 // SAFETY: the caller's promise is the same.
-                unsafe { Handles::handle(self) }
+                unsafe { $crate::__private::Handles::handle(self) }
             }
+        }
+    };
+}
+pub(crate) use captured_as;
+
+/// Lets kernels read types with the parameters `T` and `R` that deref to a [`ViewRef`].
+macro_rules! readable {
+    ($($view:ty),*) => {$(
+        $crate::language::conversions::captured_as! {
+            [T: $crate::Element, const R: usize] $view => $crate::In<'a, T, R>,
+            |self| $crate::In { raw: $crate::language::handles::Raw::of(self) }
         }
     )*};
 }
+#[allow(unused_imports)]
+pub(crate) use readable;
 
-views! {
-    ViewRef<T, R>: Element => In |self| Raw::of(self);
-    View<T, R>: Element => In |self| Raw::of(self);
-    SubView<'_, T, R>: Element => In |self| Raw::of(self);
-    SubViewMut<'_, T, R>: Element => In |self| Raw::of(self);
-    AtomicView<'_, T, R>: AtomicNumber => AtomicIn |self| Raw::of(self.view);
+readable!(ViewRef<T, R>, View<T, R>, SubView<'_, T, R>, SubViewMut<'_, T, R>);
+
+captured_as! {
+    [T: AtomicNumber, const R: usize] AtomicView<'_, T, R> => AtomicIn<'a, T, R>,
+    |self| AtomicIn { raw: Raw::of(self.view) }
 }
 
 macro_rules! references {
@@ -210,19 +225,22 @@ pub trait Writable {
     fn view(&mut self) -> &mut Self::View;
 }
 
+/// Lets kernels write types with the parameters `T` and `R` that deref to a [`ViewRef`].
 macro_rules! writable {
     ($($view:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: Element, const R: usize> Writable for $view {
-            type View = ViewRef<T, R>;
+        impl<T: $crate::Element, const R: usize> $crate::language::conversions::Writable for $view {
+            type View = $crate::ViewRef<T, R>;
 
             #[inline]
-            fn view(&mut self) -> &mut ViewRef<T, R> {
+            fn view(&mut self) -> &mut Self::View {
                 self
             }
         }
     )*};
 }
+#[allow(unused_imports)]
+pub(crate) use writable;
 
 writable!(ViewRef<T, R>, View<T, R>, SubViewMut<'_, T, R>);
 

@@ -1,11 +1,8 @@
 //! The run-time half of the kernel language: what a kernel can hold, call and capture.
 
-pub mod atomic;
 pub mod handles;
 pub mod kernel;
 pub mod macros;
-mod math;
-pub mod number;
 pub mod portable;
 
 // These are public only for the macros' output.
@@ -18,8 +15,6 @@ pub mod capture;
 #[allow(missing_docs)]
 pub mod conversions;
 #[allow(missing_docs)]
-pub mod integer_methods;
-#[allow(missing_docs)]
 pub mod operators;
 #[allow(missing_docs)]
 pub mod option_methods;
@@ -27,8 +22,6 @@ pub mod option_methods;
 pub mod outputs;
 #[allow(missing_docs)]
 pub mod probe;
-#[allow(missing_docs)]
-pub mod real_methods;
 
 /// The supertrait of the traits that only Granum implements.
 pub trait Sealed {}

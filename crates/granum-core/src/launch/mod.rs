@@ -1,22 +1,26 @@
 //! The parallel patterns.
 
-mod host;
+mod grid;
+pub(crate) mod host;
 mod host_each;
-mod host_reduce;
+pub(crate) mod plan;
 pub mod policy;
 pub mod program;
+pub mod reduce;
+pub mod scan;
 pub mod streaming;
 
 use smallvec::SmallVec;
 
 pub(crate) use host::{has_vector_instructions, is_running};
-use policy::Domain;
-use program::{Describer, Program, describe_for, describe_reduce};
+use plan::Plan;
+use policy::{Domain, Tuning};
+use program::{Describer, Program, describe_for};
 
 use crate::device::Engine;
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
-use crate::{Device, Kernel, LoopIndex, Policy, Reducer, Result, invalid};
+use crate::{Device, Kernel, LoopIndex, Policy, Result, invalid};
 
 /// A launch that has passed its checks, apart from the types of its kernel.
 pub(crate) struct Launch<'a, 'v> {
@@ -27,6 +31,8 @@ pub(crate) struct Launch<'a, 'v> {
     pub counts: &'a [u64],
     pub items: u64,
     pub proof_holds: bool,
+    #[allow(dead_code)]
+    pub tuning: Tuning,
 }
 
 impl Device {
@@ -55,46 +61,11 @@ impl Device {
             Engine::Host(pool) => {
                 host_each::for_each::<I, K>(pool, &launch, domain, *kernel.captures())
             }
-            Engine::Accelerator(accelerator) => accelerator.for_each(&launch)?,
+            Engine::Accelerator(accelerator) => {
+                accelerator.submit(&launch, Plan::for_each(&launch)?)?
+            }
         }
         Ok(())
-    }
-
-    /// Runs `kernel` once for each index of `policy`, and combines what the iterations return.
-    ///
-    /// The order of combining depends on the number of items alone, so the result has the same bits
-    /// on every device and at any number of threads. It waits for the result.
-    ///
-    /// # Errors
-    /// As for [`Device::parallel_for`].
-    ///
-    /// # Panics
-    /// An iteration fails, of this kernel or of one that was still queued.
-    #[inline]
-    #[track_caller]
-    pub fn parallel_reduce<I: LoopIndex, K: Kernel<I>, R: Reducer<K::Output, I>>(
-        &self,
-        label: &str,
-        policy: impl Policy<I>,
-        reducer: R,
-        kernel: K,
-    ) -> Result<R::Output> {
-        let _ = reducer;
-        let (domain, mut arguments) = (Domain::new(label, policy)?, Arguments::default());
-        kernel.captures().flatten(I::RANK, &mut arguments);
-        let launch = self.prepare(label, describe_reduce::<I, K, R>, &domain, &arguments)?;
-        let total = match self.engine() {
-            _ if domain.items == 0 => R::identity(),
-            Engine::Host(pool) => {
-                host_reduce::reduce::<I, K, R>(pool, &launch, domain, *kernel.captures())
-            }
-            Engine::Accelerator(accelerator) => {
-                let result = accelerator.reduce(&launch)?;
-                // SAFETY: the kernel left a partial result there, in Rust's layout.
-                unsafe { result.as_ptr().cast::<R::Partial>().read_unaligned() }
-            }
-        };
-        Ok(R::finish(total, &|position| domain.index_at(position)))
     }
 
     fn prepare<'a, 'v, I: LoopIndex>(
@@ -110,7 +81,16 @@ impl Device {
         let proof_holds =
             domain.items > 0 && program.analysis.proof.holds(&arguments.words, &bounds);
         let (first, counts, items) = (domain.first.as_ref(), domain.counts.as_ref(), domain.items);
-        Ok(Launch { label, program, arguments, first, counts, items, proof_holds })
+        Ok(Launch {
+            label,
+            program,
+            arguments,
+            first,
+            counts,
+            items,
+            proof_holds,
+            tuning: domain.tuning,
+        })
     }
 
     fn check_views(&self, label: &str, arguments: &Arguments) -> Result<()> {

@@ -75,6 +75,20 @@ pub trait Policy<I: LoopIndex>: Sealed {
     /// The first index and the number of items on each axis.
     #[doc(hidden)]
     fn sides(self) -> (I::Words, I::Words);
+
+    #[doc(hidden)]
+    #[inline]
+    fn tuning(&self) -> Tuning {
+        Tuning::default()
+    }
+}
+
+/// Choices that affect a launch's speed, and never its result.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// The threads of a team on a GPU, and the lanes of each.
+    #[allow(dead_code)]
+    pub(crate) team: Option<(usize, usize)>,
 }
 
 macro_rules! ranges {
@@ -114,18 +128,19 @@ pub(crate) struct Domain<I: LoopIndex> {
     pub first: I::Words,
     pub counts: I::Words,
     pub items: u64,
+    pub tuning: Tuning,
 }
 
 impl<I: LoopIndex> Domain<I> {
     #[inline]
     pub fn new(label: &str, policy: impl Policy<I>) -> Result<Self> {
-        let (first, counts) = policy.sides();
+        let (tuning, (first, counts)) = (policy.tuning(), policy.sides());
         let items =
             counts.as_ref().iter().fold(1, |items: u64, &count| items.saturating_mul(count));
         if items > MAX_ITEMS {
             return Err(too_many(label, counts.as_ref()));
         }
-        Ok(Self { first, counts, items })
+        Ok(Self { first, counts, items, tuning })
     }
 
     /// The first and the last index on each axis.
@@ -233,4 +248,8 @@ fn too_many(label: &str, counts: &[u64]) -> crate::Error {
     invalid(format!(
         "kernel `{label}`: a launch has at most 2^48 items, and this one has sides {counts:?}"
     ))
+}
+
+pub(crate) mod api {
+    pub use super::{LoopIndex, Policy};
 }

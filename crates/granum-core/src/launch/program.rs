@@ -5,12 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use granum_ir::{Analysis, Dialect, Module, Reduction, Variant, status};
+use granum_ir::{Analysis, Dialect, Module, Pattern, Variant};
 
 use crate::language::capture::Capture;
-use crate::language::probe::callee_of;
-use crate::reducers::Combine;
-use crate::{Error, ErrorKind, Kernel, LoopIndex, Portable, Result};
+use crate::{Error, ErrorKind, Kernel, LoopIndex, Result};
 
 /// Describes a kernel in its pattern. Its address is the key: instantiations that share an address
 /// share their code, and so their description.
@@ -18,19 +16,7 @@ pub(crate) type Describer = fn() -> granum_ir::Kernel;
 
 pub(crate) fn describe_for<I: LoopIndex, K: Kernel<I>>() -> granum_ir::Kernel {
     let captures = <K::Captures as Capture>::ty(I::RANK);
-    granum_ir::Kernel { body: K::callee(), captures, index: I::ty(), reduction: None }
-}
-
-pub(crate) fn describe_reduce<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>>()
--> granum_ir::Kernel {
-    let reduction = Reduction {
-        partial: R::Partial::ty(),
-        partial_size: size_of::<R::Partial>(),
-        identity: callee_of(|()| R::portable_identity()),
-        lift: callee_of(|(value, position)| R::portable_lift(value, position)),
-        join: callee_of(|(left, right)| R::portable_join(left, right)),
-    };
-    granum_ir::Kernel { reduction: Some(reduction), ..describe_for::<I, K>() }
+    granum_ir::Kernel { body: K::callee(), captures, index: I::ty(), pattern: Pattern::For }
 }
 
 pub(crate) struct Program {
@@ -55,14 +41,6 @@ impl Program {
     #[cold]
     fn analyze(label: &str, describe: Describer) -> Result<&'static Self> {
         let kernel = describe();
-        let size = kernel.reduction.as_ref().map_or(0, |reduction| reduction.partial_size);
-        let limit = status::MAX_PARTIAL_BYTES;
-        if size > limit {
-            return Err(refusal(
-                label,
-                format!("it reduces {size} bytes at once, and the limit is {limit}"),
-            ));
-        }
         let analysis = granum_ir::analyze(&kernel).map_err(|reason| refusal(label, reason))?;
         let program = Self { describe, analysis };
         if std::env::var_os(DUMP_VARIABLE).is_some() {

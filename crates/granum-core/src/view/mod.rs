@@ -203,3 +203,10 @@ impl<T: AtomicNumber, const R: usize> AtomicView<'_, T, R> {
         self.view.extents()
     }
 }
+
+pub(crate) mod api {
+    pub use super::{
+        AtomicView, DeviceMemory, Host, Layout, Memory, Slices, Space, SubView, SubViewMut, View,
+        ViewIndex, ViewRef, deep_copy,
+    };
+}

@@ -1,11 +1,12 @@
 //! Wraps a kernel's body in the entry points of its pattern.
 //!
-//! An entry point takes a buffer for each captured view and then the [`status`] buffer. Its words
+//! An entry point takes a buffer for each captured view and then the [`status`] buffer and a
+//! workspace. Its words
 //! are those of the captures, then the launch's number, the first index on each axis, the number
 //! of items on each axis, and last the three words that the pattern names.
 
 mod each;
-mod reduce;
+pub mod reduce;
 pub mod status;
 
 use crate::code::{Function, Location, Op, Operand, Stmt};
@@ -16,8 +17,6 @@ use crate::{Proof, Scalar, Type, overwrites};
 
 /// The entry point that runs the iterations.
 pub const MAIN_ENTRY: &str = "granum_main";
-/// The entry point that finishes a reduction. It takes the same arguments, and runs as one group.
-pub const FINISH_ENTRY: &str = "granum_finish";
 
 /// A kernel in its pattern.
 pub struct Kernel {
@@ -27,12 +26,19 @@ pub struct Kernel {
     pub captures: Type,
     /// An integer, or an array of them.
     pub index: Type,
-    /// The reducer, in a reduction.
-    pub reduction: Option<Reduction>,
+    /// What is done with the iterations.
+    pub pattern: Pattern,
+}
+
+/// A parallel pattern.
+#[allow(missing_docs)]
+pub enum Pattern {
+    For,
+    Reduce(reduce::Reduction),
 }
 
 /// A reducer, in the kernel language.
-pub struct Reduction {
+pub struct Combiner {
     /// The type of a partial result.
     pub partial: Type,
     /// Its size in bytes, at most [`status::MAX_PARTIAL_BYTES`].
@@ -65,6 +71,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// The names of the entry points.
+    pub fn entry_points(&self) -> impl Iterator<Item = &'static str> {
+        self.functions.iter().map(|function| function.name)
+    }
+
     /// The size of a launch's arguments, at 8 bytes per buffer and per word.
     pub fn argument_bytes(&self) -> usize {
         8 * (self.functions[0].buffers.len() + self.words)
@@ -92,14 +103,14 @@ pub fn lower(kernel: &Kernel, variant: &Variant) -> Result<Module, String> {
     Ok(Module { functions, words: kernel.pattern_word(3), sites: main.faults.sites })
 }
 
-fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Option<Function>), String> {
+fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Vec<Function>), String> {
     let mut main = Translator::default();
     main.function.name = MAIN_ENTRY;
     main.trusts_proof = variant.proof_holds;
     main.unit_axes.clone_from(&variant.unit_axes);
-    let finish = match &kernel.reduction {
-        None => each::lower(&mut main, kernel, variant.first_axis_fastest).map(|()| None),
-        Some(reduction) => reduce::lower(&mut main, kernel, reduction).map(Some),
+    let finish = match &kernel.pattern {
+        Pattern::For => each::lower(&mut main, kernel, variant.first_axis_fastest).map(|()| vec![]),
+        Pattern::Reduce(reduction) => reduce::lower(&mut main, kernel, reduction),
     };
     // A site with few values leaves the rest of the record unset, and C may not read that.
     let clear = |&var| Stmt::Store(Location::Var(var, Vec::new()), Operand::size(0));

@@ -53,10 +53,11 @@ pub fn read_fault(words: &[u64]) -> Option<Record> {
     Some(Record { launch, site: values.next()? as usize, values: values.collect() })
 }
 
-/// Adds the buffer to the entry point's arguments, and returns its position.
+/// Adds the buffer and the workspace after it to the entry point's arguments, and returns its
+/// position.
 pub(super) fn declare(out: &mut Translator) -> usize {
-    out.function.buffers.push(Access::Write);
-    out.function.buffers.len() - 1
+    out.function.buffers.extend([Access::Write; 2]);
+    out.function.buffers.len() - 2
 }
 
 pub(super) fn address(out: &mut Translator, buffer: usize, offset: Operand) -> Operand {

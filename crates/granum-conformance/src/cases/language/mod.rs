@@ -3,11 +3,23 @@
 // The cases spell out forms that have shorter equivalents.
 #![allow(clippy::style, clippy::complexity)]
 
-pub mod aggregates;
-pub mod bindings;
-pub mod captures;
-pub mod generics;
-pub mod loops;
-pub mod patterns;
-pub mod references;
+mod aggregates;
+mod bindings;
+mod captures;
+mod generics;
+mod loops;
+mod patterns;
+mod references;
 mod shapes;
+
+use crate::case::Case;
+
+pub const GROUPS: &[&[Case]] = &[
+    bindings::CASES,
+    aggregates::CASES,
+    patterns::CASES,
+    loops::CASES,
+    references::CASES,
+    generics::CASES,
+    captures::CASES,
+];

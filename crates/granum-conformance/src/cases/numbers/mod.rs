@@ -1,5 +1,12 @@
-//! Operators, casts and numeric methods, bit for bit against `std`.
+//! Operators, casts, methods and atomics, against plain Rust.
 
-pub mod casts;
-pub mod floats;
-pub mod integers;
+mod atomics;
+mod casts;
+mod floats;
+mod integers;
+mod math;
+
+use crate::case::Case;
+
+pub const GROUPS: &[&[Case]] =
+    &[integers::CASES, floats::CASES, casts::CASES, math::CASES, atomics::CASES];

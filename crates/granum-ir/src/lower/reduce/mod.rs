@@ -5,19 +5,34 @@
 //! items per lane, and the number of groups.
 
 use super::status::{self, GROUP_SIZE, MAX_GROUPS};
-use super::{FINISH_ENTRY, Kernel, Reduction, hardware_index};
+use super::{Combiner, Kernel, hardware_index};
 use crate::code::{Function, Op, Operand, Stmt};
 use crate::syntax::BinaryOp::{Add, Div, Eq, Lt, Min, Mul, Rem, Sub};
-use crate::translate::{Flow, Translator, Value, in_memory};
+use crate::translate::{Flow, Stop, Translator, Value, in_memory};
 use crate::{Access, order};
 
 const LANES: usize = order::LANES as usize;
 
+/// The entry point that finishes a reduction. It takes the same arguments, and runs as one group.
+pub const FINISH_ENTRY: &str = "granum_finish";
+
+/// What a reduction does with its iterations.
+pub struct Reduction {
+    /// The reducer.
+    pub combiner: Combiner,
+}
+
+/// Builds the main entry point in `out`, and returns the others.
 pub(super) fn lower(
     out: &mut Translator,
     kernel: &Kernel,
-    reduction: &Reduction,
-) -> Flow<Function> {
+    Reduction { combiner: reduction }: &Reduction,
+) -> Flow<Vec<Function>> {
+    let (bytes, limit) = (reduction.partial_size, status::MAX_PARTIAL_BYTES);
+    if bytes > limit {
+        let reason = format!("it reduces {bytes} bytes at once, and the limit is {limit}");
+        return Err(Stop::Unsupported(reason));
+    }
     let size = Operand::size;
     let thread = hardware_index(out, Op::ThreadInGroup(0));
     let group = hardware_index(out, Op::GroupInGrid(0));
@@ -50,18 +65,18 @@ pub(super) fn lower(
     let within_block = (0..LANES.ilog2()).rev().map(|level| (1 << level, LANES, 1 << level));
     let across_blocks = neighbours(LANES);
     let total = join_group(out, reduction, thread, partial, within_block.chain(across_blocks))?;
-    let buffer = out.function.buffers.len() - 1;
+    let buffer = out.function.buffers.len() - 2;
     let is_first = out.binary(Eq, thread, size(0));
     out.when(is_first, |out| {
         let place = group_result(out, reduction, buffer, group)?;
         out.store(&place, total)
     })?;
-    finish(kernel, reduction, out.function.buffers.clone())
+    Ok(vec![finish(kernel, reduction, out.function.buffers.clone())?])
 }
 
-fn finish(kernel: &Kernel, reduction: &Reduction, buffers: Vec<Access>) -> Flow<Function> {
+fn finish(kernel: &Kernel, reduction: &Combiner, buffers: Vec<Access>) -> Flow<Function> {
     let size = Operand::size;
-    let buffer = buffers.len() - 1;
+    let buffer = buffers.len() - 2;
     let mut translator = Translator::default();
     translator.function = Function { name: FINISH_ENTRY, buffers, ..Function::default() };
     let out = &mut translator;
@@ -95,19 +110,14 @@ fn finish(kernel: &Kernel, reduction: &Reduction, buffers: Vec<Access>) -> Flow<
     Ok(translator.function)
 }
 
-fn group_result(
-    out: &mut Translator,
-    reduction: &Reduction,
-    buffer: usize,
-    group: Operand,
-) -> Flow {
+fn group_result(out: &mut Translator, reduction: &Combiner, buffer: usize, group: Operand) -> Flow {
     let offset =
         out.advance(Operand::size(status::PARTIALS), group, Operand::size(reduction.partial_size));
     let pointer = status::address(out, buffer, offset);
     in_memory(&reduction.partial, pointer, 0, &[])
 }
 
-fn join_into(out: &mut Translator, reduction: &Reduction, left: &Value, right: Value) -> Flow<()> {
+fn join_into(out: &mut Translator, reduction: &Combiner, left: &Value, right: Value) -> Flow<()> {
     let arguments = vec![out.read(left.clone())?, out.read(right)?];
     let joined = out.call(&reduction.join, arguments)?;
     out.store(left, joined)
@@ -125,7 +135,7 @@ fn neighbours(first_distance: usize) -> impl Iterator<Item = Level> {
 /// Joins the threads' partial results, and returns the place where thread 0 finds the total.
 fn join_group(
     out: &mut Translator,
-    reduction: &Reduction,
+    reduction: &Combiner,
     thread: Operand,
     partial: Value,
     levels: impl Iterator<Item = Level>,

@@ -1,6 +1,9 @@
 //! The ways in which a reduction can combine the values of its iterations.
 
-use crate::{Element, Integer, Number, portable};
+use granum_ir::Combiner;
+
+use crate::language::probe::callee_of;
+use crate::{Element, Integer, Number, Portable, portable};
 
 /// The part of a reducer that runs on the device.
 #[portable]
@@ -11,6 +14,17 @@ pub trait Combine<V> {
     /// `position` counts the items in row-major order.
     fn lift(value: V, position: u64) -> Self::Partial;
     fn join(left: Self::Partial, right: Self::Partial) -> Self::Partial;
+}
+
+/// The reducer `R`, as lowering takes it.
+pub(crate) fn combiner<R: Combine<V>, V>() -> Combiner {
+    Combiner {
+        partial: R::Partial::ty(),
+        partial_size: size_of::<R::Partial>(),
+        identity: callee_of(|()| R::portable_identity()),
+        lift: callee_of(|(value, position)| R::portable_lift(value, position)),
+        join: callee_of(|(left, right)| R::portable_join(left, right)),
+    }
 }
 
 /// A way to combine values of type `V`, from iterations with indices of type `I`.
@@ -245,4 +259,11 @@ tuples! {
     (A U 0 B V 1 C W 2 D X 3)
     (A U 0 B V 1 C W 2 D X 3 E Y 4)
     (A U 0 B V 1 C W 2 D X 3 E Y 4 F Z 5)
+}
+
+pub(crate) mod api {
+    pub use super::{
+        All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, Max, MaxLoc, Min, MinLoc, Prod,
+        Reducer, Sum,
+    };
 }

@@ -3,7 +3,7 @@
 use granum_ir::Scalar;
 use granum_ir::syntax::Intrinsic;
 
-use super::intrinsics;
+use crate::language::intrinsics;
 use crate::{Integer, portable};
 
 pub trait IntegerIntrinsics: Integer {

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64,
 use granum_ir::syntax::{AtomicOp, Intrinsic};
 use granum_ir::{Access, Type};
 
-use super::arguments::{Arguments, Assumed};
-use super::handles::{At, Raw, measures};
-use super::intrinsics;
-use super::probe::Describe;
+use crate::language::arguments::{Arguments, Assumed};
+use crate::language::handles::{At, Raw, measures};
+use crate::language::intrinsics;
+use crate::language::probe::Describe;
 use crate::{Integer, Number, Portable, Real, ViewIndex, portable};
 
 /// A number of 32 or 64 bits, which every device can operate on atomically.

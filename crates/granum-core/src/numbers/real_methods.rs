@@ -3,7 +3,8 @@
 use granum_ir::Scalar;
 use granum_ir::syntax::{Intrinsic, Math};
 
-use super::{intrinsics, math};
+use super::math;
+use crate::language::intrinsics;
 use crate::{Real, portable};
 
 /// The operations whose result IEEE 754 fixes, so that any device's own will do.

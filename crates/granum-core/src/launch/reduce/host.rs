@@ -9,10 +9,10 @@ use granum_backend::Pool;
 use granum_ir::order;
 use smallvec::SmallVec;
 
-use super::Launch;
-use super::host::{Mode, Work, part, run_shares};
-use super::policy::Domain;
 use crate::language::capture::Capture;
+use crate::launch::Launch;
+use crate::launch::host::{Mode, Work, part, run_shares};
+use crate::launch::policy::Domain;
 use crate::reducers::Combine;
 use crate::{Kernel, LoopIndex};
 

@@ -9,11 +9,11 @@ use std::ops::{
 use granum_ir::syntax::{BinaryOp, Intrinsic};
 use granum_ir::{Scalar, Type};
 
-use super::arguments::Arguments;
-use super::operators::Primitive;
-use super::probe::Describe;
 use super::real_methods::RealMethods;
-use super::{Sealed, intrinsics};
+use crate::language::arguments::Arguments;
+use crate::language::operators::Primitive;
+use crate::language::probe::Describe;
+use crate::language::{Sealed, intrinsics};
 use crate::{Element, Portable};
 
 /// An integer of up to 64 bits, `f32` or `f64`.

@@ -1,0 +1,17 @@
+//! Policies and reductions.
+
+mod boxes;
+mod large_outputs;
+mod more_reducers;
+mod reducers;
+mod reduction_order;
+
+use crate::case::Case;
+
+pub const GROUPS: &[&[Case]] = &[
+    boxes::CASES,
+    reducers::CASES,
+    more_reducers::CASES,
+    reduction_order::CASES,
+    large_outputs::CASES,
+];

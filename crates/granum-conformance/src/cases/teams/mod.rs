@@ -1,0 +1,5 @@
+//! Teams and scans.
+
+use crate::case::Case;
+
+pub const GROUPS: &[&[Case]] = &[];

@@ -1,0 +1,3 @@
+//! The host executor: parallel loops over arbitrary Rust.
+
+pub(crate) mod api {}
