@@ -1,36 +1,20 @@
 //! `parallel_for` on CPU threads.
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 
 use granum_backend::Pool;
 
-use super::host::{Mode, Work, part, report, run_proved, run_shares};
+use super::host::pieces::{self, Piece, aligned_part};
+use super::host::{Mode, Work, run_proved, run_shares};
 use super::policy::Domain;
 use super::{Launch, streaming};
 use crate::language::outputs::Outputs;
-use crate::{Kernel, LoopIndex, lock};
-
-/// Shares of a long loop start at multiples of this, so that few cache lines have two writers.
-const SHARE_ALIGNMENT: u64 = 16;
+use crate::{Kernel, LoopIndex};
 
 struct Each<'a, I: LoopIndex, K> {
-    domain: Domain<I>,
-    positions: Range<u64>,
-    /// Present if the positions count the first axis fastest, which only the general loop can.
-    column_major: Option<&'a Progress>,
+    piece: &'a Piece<'a, I>,
     kernel: PhantomData<K>,
-}
-
-/// A walk in column-major order does not meet the lowest failing item first. So after a fault it
-/// goes on with the items that come before that one in row-major order.
-struct Progress {
-    /// The running item's position in the walk, and in row-major order.
-    current: Cell<(u64, u64)>,
-    limit: u64,
 }
 
 impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<'_, I, K> {
@@ -38,23 +22,11 @@ impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<'_, I, 
 
     #[inline(always)]
     unsafe fn run(self, captures: K::Captures, mode: Mode) {
-        let column_major = self.column_major.filter(|_| I::RANK > 1 && mode == Mode::General);
-        let order = if column_major.is_some() { self.domain.reversed() } else { self.domain };
-        order.walk(
-            self.positions,
+        self.piece.walk(
+            mode == Mode::General,
             #[inline(always)]
-            |position, mut words| {
-                if let Some(progress) = column_major {
-                    words.as_mut().reverse();
-                    let row_major = self.domain.position_of(words);
-                    if row_major >= progress.limit {
-                        return;
-                    }
-                    progress.current.set((position, row_major));
-                }
-                // SAFETY: each index is visited once, and the caller's promise covers the rest.
-                unsafe { K::run(captures, I::from_words(words)) }
-            },
+            // SAFETY: each index is visited once, and the caller's promise covers the rest.
+            |index| unsafe { K::run(captures, index) },
         );
     }
 }
@@ -106,6 +78,7 @@ pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
     let (mode, shares) = (Mode::of(launch), pool.threads().min(domain.items as usize));
     if const { streaming::IS_AVAILABLE && matches!(<K::Captures as Outputs<I>>::BYTES, Some(1..)) }
         && mode == Mode::Proved
+        && !domain.tuning.affects_host()
         && launch.program.analysis.overwrites_outputs
         && <K::Captures as Outputs<I>>::BYTES.is_some_and(|bytes| {
             domain.items / shares as u64 * bytes >= streaming::FROM_BYTES_PER_THREAD
@@ -114,55 +87,18 @@ pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
         return run_shares(pool, launch.label, shares, &move |share| {
             let work = Streamed::<I, K> {
                 domain,
-                positions: positions(domain.items, share, shares),
+                positions: aligned_part(domain.items, share, shares),
                 kernel: PhantomData,
             };
             // SAFETY: the views belong to this CPU device, and the shares do not overlap.
             unsafe { run_proved(&captures, work) }
         });
     }
-    let run = move |positions, column_major: Option<&Progress>| {
-        let work = Each::<I, K> { domain, positions, column_major, kernel: PhantomData };
-        // SAFETY: the views belong to this CPU device, and no position is given out twice.
-        unsafe { mode.run(&captures, work) }
+    let run = move |piece: &Piece<I>| {
+        // SAFETY: the views belong to this CPU device, and no item is in two pieces.
+        unsafe { mode.run(&captures, Each::<I, K> { piece, kernel: PhantomData }) }
     };
-    if I::RANK > 1 && mode == Mode::General && launch.arguments.first_axis_fastest(I::RANK) {
-        return run_column_major(pool, launch, shares, &run);
-    }
-    run_shares(pool, launch.label, shares, &move |share| {
-        run(positions(domain.items, share, shares), None)
-    });
-}
-
-#[inline]
-fn positions(items: u64, share: usize, shares: usize) -> Range<u64> {
-    let is_long = items >= SHARE_ALIGNMENT * SHARE_ALIGNMENT * shares as u64;
-    let unit = if is_long { SHARE_ALIGNMENT } else { 1 };
-    let Range { start, end } = part(items.div_ceil(unit), share, shares);
-    start * unit..items.min(end * unit)
-}
-
-#[track_caller]
-fn run_column_major(
-    pool: &Pool,
-    launch: &Launch,
-    shares: usize,
-    run: &(dyn Fn(Range<u64>, Option<&Progress>) + Sync),
-) {
-    let (faults, items) = (Mutex::new(Vec::new()), launch.items);
-    run_shares(pool, launch.label, shares, &|share| {
-        let mut left = positions(items, share, shares);
-        let mut progress = Progress { current: Cell::default(), limit: u64::MAX };
-        while let Err(payload) =
-            catch_unwind(AssertUnwindSafe(|| run(left.clone(), Some(&progress))))
-        {
-            let (position, row_major) = progress.current.get();
-            (left.start, progress.limit) = (position + 1, row_major);
-            lock(&faults).push((row_major, payload));
-        }
-    });
-    let faults = std::mem::take(&mut *lock(&faults));
-    if let Some((_, payload)) = faults.into_iter().min_by_key(|&(row_major, _)| row_major) {
-        report(launch.label, payload);
-    }
+    let is_column_major =
+        I::RANK > 1 && mode == Mode::General && launch.arguments.first_axis_fastest(I::RANK);
+    pieces::run(pool, launch.label, &domain, is_column_major, &run);
 }

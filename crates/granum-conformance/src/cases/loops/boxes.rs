@@ -14,6 +14,8 @@ pub const CASES: &[Case] = &[
     case!(an_inclusive_bound_may_be_the_types_last_value),
     case!(a_reversed_bound_runs_nothing),
     case!(a_tall_box_is_covered_by_several_launches).too_large_to_simulate(),
+    case!(a_signed_box_of_rank_six_reduces_and_locates),
+    case!(more_than_2_to_the_32_items_run).too_large_to_simulate(),
     case!(a_box_of_too_many_items_is_an_error),
     case!(a_box_of_no_axes_has_one_item),
 ];
@@ -115,6 +117,31 @@ fn a_tall_box_is_covered_by_several_launches(dev: &Device) -> Result<()> {
         )?;
         assert_eq!(range, (1, 1), "{extents:?}");
     }
+    Ok(())
+}
+
+fn a_signed_box_of_rank_six_reduces_and_locates(dev: &Device) -> Result<()> {
+    let sides = [-1..1, -3..0, 2..4, -2..3, 0..1, -1..2];
+    let distance = kernel!(|[a, b, c, d, e, f]: [i16; 6]| {
+        let distance = a.abs() + (b + 2).abs() + (c - 3).abs() + (d + 1).abs() + e + (f - 1).abs();
+        (1, b as i32, distance)
+    });
+    let found = dev.parallel_reduce("six", sides, (Sum, Sum, MinLoc), distance)?;
+    assert_eq!(found, (180, -360, Some((0, [0, -2, 3, -1, 0, 1]))));
+    Ok(())
+}
+
+fn more_than_2_to_the_32_items_run(dev: &Device) -> Result<()> {
+    const ITEMS: u64 = (1 << 32) + 1000;
+    let mut seen = View::<u64, 1>::zeros(dev, "seen", [1])?;
+    let sum = seen.atomic();
+    let rare = kernel!(|i: u64| if i as u32 == 999 {
+        sum[0].fetch_add(i);
+    });
+    dev.parallel_for("rare", 0..ITEMS, rare)?;
+    assert_eq!(seen.to_vec()?, [(1 << 32) + 2 * 999]);
+    let total = dev.parallel_reduce("all", 0..ITEMS, Sum, kernel!(|i: u64| i))?;
+    assert_eq!(total, ITEMS / 2 * (ITEMS - 1));
     Ok(())
 }
 

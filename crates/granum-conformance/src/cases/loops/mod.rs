@@ -5,6 +5,7 @@ mod large_outputs;
 mod more_reducers;
 mod reducers;
 mod reduction_order;
+mod tuning;
 
 use crate::case::Case;
 
@@ -14,4 +15,5 @@ pub const GROUPS: &[&[Case]] = &[
     more_reducers::CASES,
     reduction_order::CASES,
     large_outputs::CASES,
+    tuning::CASES,
 ];

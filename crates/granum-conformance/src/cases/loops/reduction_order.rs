@@ -16,7 +16,7 @@ pub const CASES: &[Case] = &[
 
 const LANES: usize = 32;
 
-fn model_sum<T: Real>(values: &[T]) -> T {
+pub(super) fn model_sum<T: Real>(values: &[T]) -> T {
     let depth = (values.len() / 2048).clamp(1, 16).max(values.len().div_ceil(LANES * 16384));
     let mut nodes = Vec::from_iter(values.chunks(LANES * depth).map(block_sum));
     while nodes.len() > 1 {

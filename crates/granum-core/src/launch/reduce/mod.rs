@@ -1,6 +1,8 @@
 //! `parallel_reduce`.
 
 mod host;
+pub(crate) mod lanes;
+pub(crate) mod tree;
 
 use granum_backend::Grid;
 use granum_ir::reduce::{FINISH_ENTRY, Reduction};

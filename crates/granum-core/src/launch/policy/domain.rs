@@ -1,126 +1,12 @@
-//! What a parallel loop runs over.
+//! The items of a launch, and walks over them.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use granum_ir::status::MAX_ITEMS;
 
-use crate::language::Sealed;
+use super::{LoopIndex, Policy, Tuning};
 use crate::view::for_each_axis;
-use crate::{Integer, Portable, Result, invalid};
-
-/// The index of a parallel loop: an integer over a range, or an array of them over a box.
-pub trait LoopIndex: Portable + 'static {
-    #[doc(hidden)]
-    const RANK: usize;
-
-    #[doc(hidden)]
-    type Axis: Integer;
-
-    /// One `u64` for each axis.
-    #[doc(hidden)]
-    type Words: Copy + Send + Sync + AsRef<[u64]> + AsMut<[u64]>;
-
-    #[doc(hidden)]
-    fn words(self) -> Self::Words;
-
-    #[doc(hidden)]
-    fn from_words(words: Self::Words) -> Self;
-}
-
-impl<T: Integer> LoopIndex for T {
-    const RANK: usize = 1;
-    type Axis = T;
-    type Words = [u64; 1];
-
-    #[inline(always)]
-    fn words(self) -> [u64; 1] {
-        [self.to_word()]
-    }
-
-    #[inline(always)]
-    fn from_words([word]: [u64; 1]) -> T {
-        T::from_word(word)
-    }
-}
-
-impl<T: Integer, const N: usize> LoopIndex for [T; N] {
-    const RANK: usize = N;
-    type Axis = T;
-    type Words = [u64; N];
-
-    #[inline(always)]
-    fn words(self) -> [u64; N] {
-        let mut words = [0; N];
-        for_each_axis!(axis < N => words[axis] = self[axis].to_word());
-        words
-    }
-
-    #[inline(always)]
-    fn from_words(words: [u64; N]) -> Self {
-        let mut index = [T::ZERO; N];
-        for_each_axis!(axis < N => index[axis] = T::from_word(words[axis]));
-        index
-    }
-}
-
-/// The indices of a parallel loop: a range such as `0..n`, or a box such as `[0..n, 1..m]`.
-///
-/// A range whose end is not above its start is empty, and so is a box with such a side.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` does not give indices of type `{I}`",
-    note = "`kernel!(|i| ..)` runs over a range, and `kernel!(|[i, j]| ..)` over a box such as `[0..n, 0..m]`",
-    note = "an index is made of `usize` unless it is annotated, as in `|i: i32|` or `|[i, j]: [i32; 2]|`"
-)]
-pub trait Policy<I: LoopIndex>: Sealed {
-    /// The first index and the number of items on each axis.
-    #[doc(hidden)]
-    fn sides(self) -> (I::Words, I::Words);
-
-    #[doc(hidden)]
-    #[inline]
-    fn tuning(&self) -> Tuning {
-        Tuning::default()
-    }
-}
-
-/// Choices that affect a launch's speed, and never its result.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tuning {
-    /// The threads of a team on a GPU, and the lanes of each.
-    #[allow(dead_code)]
-    pub(crate) team: Option<(usize, usize)>,
-}
-
-macro_rules! ranges {
-    ($($range:ident |$this:ident| $start:expr, $end:expr, $extra:literal;)*) => {$(
-        impl<T> Sealed for $range<T> {}
-        impl<T, const N: usize> Sealed for [$range<T>; N] {}
-
-        #[diagnostic::do_not_recommend]
-        impl<T: Integer> Policy<T> for $range<T> {
-            #[inline]
-            fn sides($this) -> ([u64; 1], [u64; 1]) {
-                let (start, end) = ($start.to_word(), $end.to_word());
-                let is_empty = $start > $end;
-                ([start], [if is_empty { 0 } else { end.wrapping_sub(start).saturating_add($extra) }])
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<T: Integer, const N: usize> Policy<[T; N]> for [$range<T>; N] {
-            #[inline]
-            fn sides(self) -> ([u64; N], [u64; N]) {
-                let sides = self.map(Policy::<T>::sides);
-                (sides.map(|([first], _)| first), sides.map(|(_, [count])| count))
-            }
-        }
-    )*};
-}
-
-ranges! {
-    Range |self| self.start, self.end, 0;
-    RangeInclusive |self| *self.start(), *self.end(), 1;
-}
+use crate::{Result, invalid};
 
 /// A policy's indices, numbered in row-major order.
 #[derive(Clone, Copy)]
@@ -137,6 +23,7 @@ impl<I: LoopIndex> Domain<I> {
         let (tuning, (first, counts)) = (policy.tuning(), policy.sides());
         let items =
             counts.as_ref().iter().fold(1, |items: u64, &count| items.saturating_mul(count));
+        tuning.check(label)?;
         if items > MAX_ITEMS {
             return Err(too_many(label, counts.as_ref()));
         }
@@ -158,6 +45,37 @@ impl<I: LoopIndex> Domain<I> {
         self.first.as_mut().reverse();
         self.counts.as_mut().reverse();
         self
+    }
+
+    /// The tiles of its tuning, as a box of their own. Without any, the whole box is one.
+    pub fn tiles(&self) -> Self {
+        let mut counts = self.counts;
+        for (axis, count) in counts.as_mut().iter_mut().enumerate() {
+            *count = count.div_ceil(self.tuning.tile_side(axis));
+        }
+        let mut first = self.first;
+        first.as_mut().fill(0);
+        Self { first, counts, items: counts.as_ref().iter().product(), ..*self }
+    }
+
+    /// The tile at `place` in [`Self::tiles`].
+    pub fn tile(&self, place: I::Words) -> Self {
+        let (mut first, mut counts) = (self.first, self.counts);
+        for (axis, &place) in place.as_ref().iter().enumerate() {
+            let side = self.tuning.tile_side(axis);
+            first.as_mut()[axis] = first.as_ref()[axis].wrapping_add(place * side);
+            counts.as_mut()[axis] = side.min(counts.as_ref()[axis] - place * side);
+        }
+        Self { first, counts, items: counts.as_ref().iter().product(), ..*self }
+    }
+
+    /// The place in [`Self::tiles`] of the tile that holds the item at `position`.
+    pub fn place_of(&self, position: u64) -> I::Words {
+        let mut place = self.steps_to(position);
+        for (axis, step) in place.as_mut().iter_mut().enumerate() {
+            *step /= self.tuning.tile_side(axis);
+        }
+        place
     }
 
     /// How far the item at `position` is from the first, on each axis.
@@ -248,8 +166,4 @@ fn too_many(label: &str, counts: &[u64]) -> crate::Error {
     invalid(format!(
         "kernel `{label}`: a launch has at most 2^48 items, and this one has sides {counts:?}"
     ))
-}
-
-pub(crate) mod api {
-    pub use super::{LoopIndex, Policy};
 }

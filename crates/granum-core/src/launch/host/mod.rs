@@ -1,6 +1,9 @@
 //! What all patterns on CPU threads share: the choice of a loop for the machine and the views, and
 //! the way from a fault to a panic.
 
+pub(crate) mod pieces;
+pub(crate) mod schedule;
+
 use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;

@@ -1,0 +1,71 @@
+//! Hands chunks of work to CPU threads, in an order that need not meet the lowest fault first.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use granum_backend::Pool;
+
+use super::{part, report, run_shares};
+use crate::launch::policy::Schedule;
+use crate::lock;
+
+/// The fault with the lowest position so far. Work above it is skipped, and work below it goes on.
+pub(crate) struct LowestFault {
+    position: AtomicU64,
+    payload: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl LowestFault {
+    pub fn is_before(&self, position: u64) -> bool {
+        self.position.load(Relaxed) < position
+    }
+
+    /// Runs `work`. If that fails, notes it under what `position` then gives, and returns `false`.
+    pub fn attempt(&self, work: impl FnOnce(), position: impl FnOnce() -> u64) -> bool {
+        let Err(payload) = catch_unwind(AssertUnwindSafe(work)) else { return true };
+        let (position, mut lowest) = (position(), lock(&self.payload));
+        if position < self.position.fetch_min(position, Relaxed) {
+            *lowest = Some(payload);
+        }
+        false
+    }
+}
+
+/// Keeps the counter that every thread writes off the line that every thread reads.
+#[repr(align(128))]
+struct Counter(AtomicU64);
+
+/// Calls `task` on chunks that cover `0..total` once, and then reports the lowest fault.
+#[track_caller]
+pub(crate) fn run_chunks(
+    pool: &Pool,
+    label: &str,
+    schedule: Schedule,
+    total: u64,
+    task: &(dyn Fn(Range<u64>, &LowestFault) + Sync),
+) {
+    let fault = LowestFault { position: AtomicU64::new(u64::MAX), payload: Mutex::new(None) };
+    let size = match schedule {
+        Schedule::Even => 1,
+        Schedule::Static(size) | Schedule::Dynamic(size) => size.min(total),
+    };
+    let chunks = total.div_ceil(size);
+    let shares = pool.threads().min(chunks as usize);
+    let next = Counter(AtomicU64::new(0));
+    let run = |chunk: u64| task(chunk * size..total.min((chunk + 1) * size), &fault);
+    run_shares(pool, label, shares, &|share| match schedule {
+        Schedule::Even => task(part(total, share, shares), &fault),
+        Schedule::Static(_) => (share as u64..chunks).step_by(shares).for_each(run),
+        Schedule::Dynamic(_) => std::iter::repeat_with(|| next.0.fetch_add(1, Relaxed))
+            .take_while(|&chunk| chunk < chunks)
+            .for_each(run),
+    });
+    let payload = lock(&fault.payload).take();
+    if let Some(payload) = payload {
+        report(label, payload);
+    }
+}

@@ -1,0 +1,131 @@
+//! Shares the blocks of a reduction among CPU threads, and joins their totals in the fixed tree.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use granum_backend::Pool;
+use granum_ir::order;
+use smallvec::SmallVec;
+
+use crate::LoopIndex;
+use crate::launch::host::schedule::run_chunks;
+use crate::launch::host::{part, run_shares};
+use crate::launch::policy::{Domain, Schedule};
+
+/// The total of the `1 << level` blocks from `first` on.
+#[derive(Clone, Copy)]
+struct Node<P> {
+    first: u32,
+    level: u32,
+    total: P,
+}
+
+/// The finished nodes of the tree over a run of blocks, from left to right.
+pub(crate) struct Forest<P>(SmallVec<[Node<P>; 12]>);
+
+impl<P: Copy> Forest<P> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(SmallVec::new())
+    }
+
+    /// Adds the total of the next block.
+    #[inline(always)]
+    pub fn add(&mut self, block: u64, total: P, join: impl Fn(P, P) -> P) {
+        self.push(Node { first: block as u32, level: 0, total }, join);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, mut node: Node<P>, join: impl Fn(P, P) -> P) {
+        while let Some(&left) = self.0.last()
+            && left.level == node.level
+            && left.first >> left.level & 1 == 0
+        {
+            self.0.pop();
+            node = Node {
+                first: left.first,
+                level: left.level + 1,
+                total: join(left.total, node.total),
+            };
+        }
+        self.0.push(node);
+    }
+
+    /// The root, if the run started with the first block and has ended with the last.
+    #[inline(always)]
+    pub fn total(&self, join: impl Fn(P, P) -> P) -> P {
+        let totals = self.0.iter().rev().map(|node| node.total);
+        totals.reduce(|right, left| join(left, right)).expect("there is at least one block")
+    }
+}
+
+/// Keeps each thread's result off the cache lines of the others.
+#[repr(align(128))]
+struct Padded<T>(OnceLock<T>);
+
+/// Calls `fold` on runs that hold each block of `domain` once, and joins what it returns.
+#[inline]
+#[track_caller]
+pub(crate) fn total<I: LoopIndex, P: Copy + Send + Sync>(
+    pool: &Pool,
+    label: &str,
+    domain: &Domain<I>,
+    join: fn(P, P) -> P,
+    fold: impl Fn(Range<u64>) -> Forest<P> + Sync,
+) -> P {
+    if domain.tuning.affects_host() {
+        return scheduled_total(pool, label, domain, join, &fold);
+    }
+    let blocks = domain.items.div_ceil(order::block_length(domain.items));
+    let shares = pool.threads().min(blocks as usize);
+    let mut results = SmallVec::<[Padded<SmallVec<[Node<P>; 4]>>; 8]>::new();
+    results.resize_with(shares, || Padded(OnceLock::new()));
+    let slots = &results[..];
+    run_shares(pool, label, shares, &move |share| {
+        let _ = slots[share].0.set(fold(part(blocks, share, shares)).0[..].into());
+    });
+    let mut forest = Forest::new();
+    for &node in slots.iter().flat_map(|slot| slot.0.get()).flatten() {
+        forest.push(node, join);
+    }
+    forest.total(join)
+}
+
+/// The order within a block is fixed, so a chunk is made of whole blocks, and a block runs with the
+/// tile that holds its first item.
+#[track_caller]
+fn scheduled_total<I: LoopIndex, P: Copy + Send + Sync>(
+    pool: &Pool,
+    label: &str,
+    domain: &Domain<I>,
+    join: fn(P, P) -> P,
+    fold: &(dyn Fn(Range<u64>) -> Forest<P> + Sync),
+) -> P {
+    let length = order::block_length(domain.items);
+    let (mut blocks, mut unit) = (Vec::from_iter(0..domain.items.div_ceil(length)), 1);
+    if domain.tuning.is_tiled() {
+        let tiles = domain.tiles();
+        blocks.sort_by_cached_key(|&block| tiles.position_of(domain.place_of(block * length)));
+        unit = domain.tile(tiles.first).items;
+    }
+    let in_blocks = |size: u64| size.saturating_mul(unit).div_ceil(length);
+    let schedule = match domain.tuning.schedule {
+        Schedule::Even => Schedule::Even,
+        Schedule::Static(size) => Schedule::Static(in_blocks(size)),
+        Schedule::Dynamic(size) => Schedule::Dynamic(in_blocks(size)),
+    };
+    let totals = Vec::from_iter(blocks.iter().map(|_| OnceLock::new()));
+    run_chunks(pool, label, schedule, blocks.len() as u64, &|chunk, fault| {
+        for &block in &blocks[chunk.start as usize..chunk.end as usize] {
+            if !fault.is_before(block) {
+                let work = || _ = totals[block as usize].set(fold(block..block + 1).0[0].total);
+                fault.attempt(work, || block);
+            }
+        }
+    });
+    let mut forest = Forest::new();
+    for (block, total) in (0..).zip(totals) {
+        forest.add(block, total.into_inner().expect("no block failed"), join);
+    }
+    forest.total(join)
+}
