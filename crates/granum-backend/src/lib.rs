@@ -9,6 +9,7 @@ mod host_memory;
 pub mod opencl;
 mod pool;
 mod queue;
+pub mod streams;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,7 +17,7 @@ pub use cache::DiskCache;
 pub use error::{Error, ErrorKind, Result};
 pub use host_buffer::HostBuffer;
 pub use pool::Pool;
-pub use queue::{Buffer, Function, Grid, Queue, QueueInfo};
+pub use queue::{Buffer, Event, Function, Grid, Placement, Queue, QueueInfo};
 
 /// Locks regardless of poison: no mutex here guards a state that a panic can leave half made.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,6 +1,7 @@
 //! The seam that every device back end implements.
 
 use std::any::Any;
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use granum_ir::Dialect;
@@ -12,6 +13,20 @@ pub type Buffer = Box<dyn Any + Send + Sync>;
 
 /// A compiled entry point. It may be dropped from any thread, with launches of it still queued.
 pub type Function = Box<dyn Any + Send + Sync>;
+
+/// A point in a queue's work. It may be dropped from any thread, while queues still wait for it.
+pub type Event = Box<dyn Any + Send + Sync>;
+
+/// Where a buffer's bytes lie. Kernels reach all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// In the device's own memory.
+    Device,
+    /// Wherever they were last used. The host can map them.
+    Shared,
+    /// In page-locked host memory. The host can map them.
+    Pinned,
+}
 
 /// What a queue's device is, and what it can do.
 #[derive(Clone, Debug)]
@@ -41,12 +56,45 @@ pub struct Grid {
 ///
 /// Offsets and lengths are in bytes, and a length may be zero. Any method may be called from any
 /// thread. A buffer or function of another back end, or a range outside a buffer, is a panic.
+///
+/// The queues of one device share buffers, functions and events. Where two of them use a buffer and
+/// one writes it, the caller orders them by an event or a wait.
 pub trait Queue: Send + Sync {
     /// Describes the device.
     fn info(&self) -> &QueueInfo;
 
+    /// Opens a further queue on the same device.
+    fn sibling(&self) -> Result<Box<dyn Queue>>;
+
     /// Allocates memory with unspecified contents, aligned to at least 128 bytes.
-    fn allocate(&self, bytes: usize) -> Result<Buffer>;
+    fn allocate_in(&self, placement: Placement, bytes: usize) -> Result<Buffer>;
+
+    /// Allocates in the device's own memory.
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        self.allocate_in(Placement::Device, bytes)
+    }
+
+    /// A buffer over memory that something else owns, named as [`Queue::raw`] names it.
+    ///
+    /// # Safety
+    /// `raw` must be `bytes` of this device's memory, and stay so until all work on it has ended.
+    unsafe fn adopt(&self, raw: *mut c_void, bytes: usize) -> Result<Buffer>;
+
+    /// What the vendor's interface calls the buffer: its address, or on OpenCL its `cl_mem`.
+    fn raw(&self, buffer: &Buffer) -> *mut c_void;
+
+    /// Lets the host reach a shared or pinned buffer at the returned address, until it is unmapped.
+    ///
+    /// The caller has waited for the work that writes the buffer and, to write it, for the work that
+    /// reads it. Queues may read a buffer that is mapped for reading, and do nothing else with a
+    /// mapped one. It must be unmapped before it is mapped again or dropped.
+    fn map(&self, buffer: &Buffer, for_writing: bool) -> Result<*mut u8>;
+
+    /// Ends a mapping, and returns once any queue may use the buffer.
+    ///
+    /// # Safety
+    /// `address` must be that of the buffer's mapping, and is not used again.
+    unsafe fn unmap(&self, buffer: &Buffer, address: *mut u8) -> Result<()>;
 
     /// Queues the setting of a range to `byte`.
     fn fill(&self, buffer: &Buffer, offset: usize, bytes: usize, byte: u8) -> Result<()>;
@@ -78,6 +126,12 @@ pub trait Queue: Send + Sync {
         buffers: &[&Buffer],
         words: &[u64],
     ) -> Result<()>;
+
+    /// Marks the end of the work that has been queued so far.
+    fn record(&self) -> Result<Event>;
+
+    /// Holds back all later work of this queue until `event` is reached. The host does not wait.
+    fn wait_for(&self, event: &Event) -> Result<()>;
 
     /// Waits for all queued work.
     fn wait(&self) -> Result<()>;

@@ -26,6 +26,8 @@ pub(super) struct FoundDevice {
     /// The newest CUDA version that the driver supports.
     pub(super) driver_version: (i32, i32),
     pub(super) has_memory_pools: bool,
+    /// Whether the host may touch one managed allocation while a kernel uses another.
+    pub(super) has_concurrent_managed_access: bool,
     pub(super) memory_bytes: usize,
     context: Mutex<Option<&'static DeviceContext>>,
 }
@@ -93,6 +95,9 @@ impl FoundDevice {
             capability,
             driver_version,
             has_memory_pools: attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            has_concurrent_managed_access: attribute(
+                CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+            )? != 0,
             memory_bytes,
             context: Mutex::new(None),
         })

@@ -1,69 +1,55 @@
-//! CUDA device memory, allocated and freed in stream order where the card allows it.
+//! CUDA memory. The device's own is allocated and freed in stream order where the card allows it.
+//!
+//! The device's context must be current, and the streams alive.
 
-use std::ptr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use cudarc::driver::sys::{CUdeviceptr, CUmemPool_attribute, CUresult};
+use cudarc::driver::sys::{
+    CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUdeviceptr, CUmemAttach_flags,
+    CUmemPool_attribute, CUresult, CUstream,
+};
 use cudarc::driver::{DriverError, result};
 
 use super::discovery::FoundDevice;
-use super::stream::Stream;
-use crate::Result;
+use crate::Placement;
 
-pub(super) struct Memory {
-    address: CUdeviceptr,
-    pub(super) bytes: usize,
-    /// The stream that allocated it, and will free it.
-    home: Arc<Stream>,
-    /// Whether another stream has used it, so that the order of `home` says too little.
-    has_travelled: AtomicBool,
-}
-
-impl Memory {
-    pub(super) fn new(home: &Arc<Stream>, bytes: usize) -> Result<Self> {
-        // The driver has no empty allocations.
-        let allocate = || allocate(home, bytes.max(1));
-        let address = home
-            .context
-            .call("allocate", allocate)
-            .map_err(|error| error.context(format_args!("{bytes} bytes of device memory")))?;
-        Ok(Self { address, bytes, home: Arc::clone(home), has_travelled: AtomicBool::new(false) })
-    }
-
-    /// The address, for work that is about to be queued on `stream`.
-    #[inline]
-    pub(super) fn address_on(&self, stream: &Stream) -> Result<&CUdeviceptr> {
-        if !ptr::eq(&*self.home, stream) {
-            let is_ours = ptr::eq(self.home.context, stream.context);
-            assert!(is_ours, "the buffer belongs to another device");
-            if !self.has_travelled.load(Ordering::Acquire) {
-                // The allocation itself may still be queued.
-                self.home.wait()?;
-                self.has_travelled.store(true, Ordering::Release);
-            }
+pub(super) fn allocate(
+    device: &FoundDevice,
+    stream: CUstream,
+    placement: Placement,
+    bytes: usize,
+) -> Result<CUdeviceptr, DriverError> {
+    match placement {
+        Placement::Device => allocate_on_device(device, stream, bytes),
+        // SAFETY: the memory is only handed out as having unspecified contents.
+        Placement::Shared => unsafe {
+            result::malloc_managed(bytes, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL)
+        },
+        Placement::Pinned => {
+            // Addressing is unified in a 64-bit process, so kernels use the host's address.
+            let flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+            // SAFETY: as above.
+            unsafe { result::malloc_host(bytes, flags) }.map(|start| start as CUdeviceptr)
         }
-        Ok(&self.address)
     }
 }
 
-impl Drop for Memory {
-    fn drop(&mut self) {
-        let is_pooled = self.home.context.device.has_memory_pools;
-        let must_wait = *self.has_travelled.get_mut() || !is_pooled;
-        // An error here means that the context is lost, which the next wait reports.
-        let _ = self.home.context.call("free memory", || {
-            if must_wait {
-                result::ctx::synchronize()?;
-            }
-            if is_pooled {
-                // SAFETY: every use has ended, or is ahead of this on the same stream.
-                unsafe { result::free_async(self.address, self.home.raw()) }
-            } else {
-                // SAFETY: every use has ended.
-                unsafe { result::free_sync(self.address) }
-            }
-        });
+/// # Safety
+/// [`allocate`] gave the address for this placement, and every use has ended or is on `stream`.
+pub(super) unsafe fn free(
+    device: &FoundDevice,
+    stream: CUstream,
+    placement: Placement,
+    address: CUdeviceptr,
+) -> Result<(), DriverError> {
+    // SAFETY: each call is the partner of the one that allocated, and follows the stream's work.
+    unsafe {
+        if placement == Placement::Device && device.has_memory_pools {
+            return result::free_async(address, stream);
+        }
+        result::stream::synchronize(stream)?;
+        match placement {
+            Placement::Device | Placement::Shared => result::free_sync(address),
+            Placement::Pinned => result::free_host(address as *mut _),
+        }
     }
 }
 
@@ -82,11 +68,13 @@ pub(super) fn keep_freed_memory(device: &FoundDevice) -> Result<(), DriverError>
     }
 }
 
-/// The stream's context must be current.
-fn allocate(stream: &Stream, bytes: usize) -> Result<CUdeviceptr, DriverError> {
+fn allocate_on_device(
+    device: &FoundDevice,
+    stream: CUstream,
+    bytes: usize,
+) -> Result<CUdeviceptr, DriverError> {
     const OUT_OF_MEMORY: DriverError = DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY);
 
-    let device = stream.context.device;
     // The driver may call such a size invalid, or fill the pool before it gives up.
     if bytes > device.memory_bytes {
         return Err(OUT_OF_MEMORY);
@@ -96,7 +84,7 @@ fn allocate(stream: &Stream, bytes: usize) -> Result<CUdeviceptr, DriverError> {
         return unsafe { result::malloc_sync(bytes) };
     }
     // SAFETY: as above, and the stream is alive.
-    let attempt = || unsafe { result::malloc_async(stream.raw(), bytes) };
+    let attempt = || unsafe { result::malloc_async(stream, bytes) };
     match attempt() {
         Err(OUT_OF_MEMORY) => {
             // Frees that are still queued, or pieces that the pool keeps, may make the room.

@@ -2,15 +2,15 @@
 
 mod context;
 mod discovery;
+mod driver;
 mod memory;
 pub mod nvrtc;
-mod queue;
-mod stream;
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
 
 use crate::checks::select;
+use crate::streams::StreamQueue;
 use crate::{Error, ErrorKind, Queue, QueueInfo, Result};
 
 const INSTALL: &str = "CUDA needs an NVIDIA GPU that CUDA_VISIBLE_DEVICES does not hide, and its \
@@ -22,7 +22,7 @@ const INSTALL: &str = "CUDA needs an NVIDIA GPU that CUDA_VISIBLE_DEVICES does n
 /// [`ErrorKind::Unavailable`] if the driver, this device, or an NVRTC that suits both is missing.
 pub fn open(index: usize) -> Result<Box<dyn Queue>> {
     let device = select(discovery::all()?, index, "cuda", INSTALL)?;
-    Ok(Box::new(queue::CudaQueue::new(device.context()?)?))
+    Ok(Box::new(StreamQueue::new(device.context()?)?))
 }
 
 /// Every device by its index. This creates no context and does not need NVRTC.

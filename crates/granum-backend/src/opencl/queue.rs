@@ -3,46 +3,31 @@
 //! The driver keeps a buffer or a kernel alive while queued work uses it, so dropping never waits.
 
 use std::any::Any;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ptr::{self, null};
 use std::sync::Mutex;
 
 use opencl3::command_queue::{
-    CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_nd_range_kernel,
-    enqueue_read_buffer, enqueue_write_buffer,
+    CommandQueue, enqueue_barrier_with_wait_list, enqueue_copy_buffer, enqueue_fill_buffer,
+    enqueue_map_buffer, enqueue_marker_with_wait_list, enqueue_nd_range_kernel,
+    enqueue_read_buffer, enqueue_unmap_mem_object, enqueue_write_buffer,
 };
 use opencl3::error_codes::CL_OUT_OF_HOST_MEMORY;
-use opencl3::event::Event;
+use opencl3::event::Event as ClEvent;
 use opencl3::kernel::{Kernel, set_kernel_arg};
-use opencl3::memory::{self, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{
+    self, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem,
+    retain_mem_object,
+};
 use opencl3::types::{CL_BLOCKING, cl_event, cl_int, cl_mem};
 
 use super::context::DeviceContext;
 use super::failed;
-use super::release::Quiet;
+use super::release::{Owned, Quiet};
 use crate::checks::{assert_within, downcast};
 use crate::host_memory::{LARGE, exceeds_available};
-use crate::{Buffer, Function, Grid, Queue, QueueInfo, Result, lock};
-
-/// A driver object and its context, in whose turn it is released.
-struct Owned<T> {
-    context: &'static DeviceContext,
-    object: ManuallyDrop<T>,
-}
-
-impl<T> Owned<T> {
-    fn new(context: &'static DeviceContext, object: T) -> Self {
-        Self { context, object: ManuallyDrop::new(object) }
-    }
-}
-
-impl<T> Drop for Owned<T> {
-    fn drop(&mut self) {
-        let _turn = self.context.turn();
-        // SAFETY: the object is not used again.
-        unsafe { ManuallyDrop::drop(&mut self.object) };
-    }
-}
+use crate::{Buffer, Event, Function, Grid, Placement, Queue, QueueInfo, Result, lock};
 
 struct Memory {
     handle: Quiet<memory::Buffer<u8>>,
@@ -79,7 +64,7 @@ impl OpenClQueue {
     /// Makes the call that queues a command, and lets go of the event that it returns.
     fn submit(&self, action: &str, call: impl FnOnce() -> Result<cl_event, cl_int>) -> Result<()> {
         let _turn = self.context.turn();
-        let _event = Quiet::new(Event::new(call().map_err(failed(action))?));
+        let _event = Quiet::new(ClEvent::new(call().map_err(failed(action))?));
         // Without a flush, a driver may hold the command back until the next wait.
         self.commands.object.flush().map_err(failed(action))
     }
@@ -90,9 +75,14 @@ impl Queue for OpenClQueue {
         &self.context.device.info
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+    fn sibling(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(Self::new(self.context)?))
+    }
+
+    fn allocate_in(&self, placement: Placement, bytes: usize) -> Result<Buffer> {
         let refusal = |status: cl_int| failed(&format!("allocate {bytes} bytes"))(status);
-        let is_in_host_memory = self.context.device.is_cpu;
+        // OpenCL 1.2 has no managed memory, but mapping an ordinary buffer moves it as needed.
+        let is_in_host_memory = self.context.device.is_cpu || placement == Placement::Pinned;
         if is_in_host_memory && bytes >= LARGE {
             // Earlier buffers count as taken only once the queued work has touched them.
             self.wait()?;
@@ -110,6 +100,39 @@ impl Queue for OpenClQueue {
             .map(Quiet::new)
             .map_err(|error| refusal(error.0))?;
         Ok(Box::new(Owned::new(self.context, Memory { handle, bytes })))
+    }
+
+    unsafe fn adopt(&self, raw: *mut c_void, bytes: usize) -> Result<Buffer> {
+        let _turn = self.context.turn();
+        // SAFETY: the caller vouches that this is a buffer of the context.
+        unsafe { retain_mem_object(raw) }.map_err(failed("adopt a buffer"))?;
+        let handle = Quiet::new(memory::Buffer::new(raw));
+        Ok(Box::new(Owned::new(self.context, Memory { handle, bytes })))
+    }
+
+    fn raw(&self, buffer: &Buffer) -> *mut c_void {
+        self.memory(buffer, 0, 0)
+    }
+
+    fn map(&self, buffer: &Buffer, for_writing: bool) -> Result<*mut u8> {
+        let Memory { handle, bytes } = self.own(&**buffer);
+        let (queue, memory, size) = (self.commands.object.get(), handle.get(), (*bytes).max(1));
+        let flags = CL_MAP_READ | if for_writing { CL_MAP_WRITE } else { 0 };
+        let mut start = ptr::null_mut();
+        // SAFETY: the range is the whole buffer, and the call blocks until it is mapped.
+        self.submit("map a buffer", || unsafe {
+            enqueue_map_buffer(queue, memory, CL_BLOCKING, flags, 0, size, &mut start, 0, null())
+        })?;
+        Ok(start.cast())
+    }
+
+    unsafe fn unmap(&self, buffer: &Buffer, address: *mut u8) -> Result<()> {
+        let (queue, memory) = (self.commands.object.get(), self.memory(buffer, 0, 0));
+        // SAFETY: the caller vouches for the address.
+        self.submit("unmap a buffer", || unsafe {
+            enqueue_unmap_mem_object(queue, memory, address.cast(), 0, null())
+        })?;
+        self.wait()
     }
 
     fn fill(&self, buffer: &Buffer, offset: usize, bytes: usize, byte: u8) -> Result<()> {
@@ -204,6 +227,27 @@ impl Queue for OpenClQueue {
             unsafe { set_kernel_arg(kernel, last, size_of_val(words), value) }?;
             // SAFETY: both shapes have three axes, and the caller vouches for the kernel.
             unsafe { enqueue_nd_range_kernel(queue, kernel, 3, null(), global, local, 0, null()) }
+        })
+    }
+
+    fn record(&self) -> Result<Event> {
+        let (queue, action) = (&self.commands.object, "record an event");
+        let turn = self.context.turn();
+        // SAFETY: the list is empty, which stands for all earlier commands.
+        let marker = unsafe { enqueue_marker_with_wait_list(queue.get(), 0, null()) };
+        let marker = Quiet::new(ClEvent::new(marker.map_err(failed(action))?));
+        // Another queue may wait only for a command that has been flushed.
+        queue.flush().map_err(failed(action))?;
+        drop(turn);
+        Ok(Box::new(Owned::new(self.context, marker)))
+    }
+
+    fn wait_for(&self, event: &Event) -> Result<()> {
+        let (queue, event) =
+            (self.commands.object.get(), self.own::<Quiet<ClEvent>>(&**event).get());
+        // SAFETY: the list holds one live event of this context.
+        self.submit("wait for an event", || unsafe {
+            enqueue_barrier_with_wait_list(queue, 1, &raw const event)
         })
     }
 

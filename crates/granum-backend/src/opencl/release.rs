@@ -12,6 +12,8 @@ use opencl3::kernel::{Kernel, release_kernel};
 use opencl3::memory::{Buffer, ClMem, release_mem_object};
 use opencl3::program::{Program, release_program};
 
+use super::context::DeviceContext;
+
 pub(super) trait Release {
     /// Gives the handle back, whatever the driver answers.
     ///
@@ -66,6 +68,26 @@ impl<T: Release> Deref for Quiet<T> {
 impl<T: Release> DerefMut for Quiet<T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.0
+    }
+}
+
+/// A driver object and its context, in whose turn it is released.
+pub(super) struct Owned<T> {
+    pub(super) context: &'static DeviceContext,
+    pub(super) object: ManuallyDrop<T>,
+}
+
+impl<T> Owned<T> {
+    pub(super) fn new(context: &'static DeviceContext, object: T) -> Self {
+        Self { context, object: ManuallyDrop::new(object) }
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        let _turn = self.context.turn();
+        // SAFETY: the object is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.object) };
     }
 }
 

@@ -4,6 +4,7 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::slice;
 
+use granum_backend::streams::Address;
 use granum_backend::{Error, ErrorKind, Result};
 
 const ALIGNMENT: usize = 128;
@@ -37,11 +38,12 @@ impl Memory {
         Ok(Self { allocation, bytes })
     }
 
-    /// The start of a range, which must lie within the buffer.
-    pub fn range(&self, offset: usize, bytes: usize) -> *mut u8 {
-        let fits = offset.checked_add(bytes).is_some_and(|end| end <= self.bytes);
-        assert!(fits, "{bytes} bytes at {offset} lie outside a buffer of {}", self.bytes);
-        self.allocation.as_ptr().wrapping_add(MARGIN + offset)
+    pub fn start(&self) -> Address {
+        (self.allocation.as_ptr().expose_provenance() + MARGIN) as Address
+    }
+
+    pub fn holds(&self, address: Address) -> bool {
+        (self.start()..self.start() + self.bytes as Address).contains(&address)
     }
 
     /// # Safety

@@ -1,30 +1,39 @@
-//! A queue that runs the CUDA text on the CPU, so that it is tested without a GPU.
+//! A driver that runs the CUDA text on the CPU, so that it and the stream logic of the CUDA back end
+//! are tested without a GPU.
 
 mod fibers;
 mod memory;
 mod module;
+mod stream;
 
-use std::ffi::c_void;
-use std::mem::MaybeUninit;
+use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use granum_backend::{Buffer, Error, ErrorKind, Function, Grid, Queue, QueueInfo, Result};
+use granum_backend::streams::{Address, Driver, StreamQueue, parameters};
+use granum_backend::{Error, ErrorKind, Grid, Placement, QueueInfo, Result};
 use granum_ir::Dialect;
 
 use memory::Memory;
 use module::{Compilers, Entry};
+use stream::{Point, Stream};
 
 /// The GPU that NVRTC compiles for.
 pub const ARCHITECTURE: &str = "sm_90";
 
-/// Does all work at once, under the one lock of [`fibers::machine`].
+/// All work runs under the one lock of [`fibers::machine`].
 pub struct CudaOnCpu {
     info: QueueInfo,
     compilers: Compilers,
 }
 
 impl CudaOnCpu {
-    pub fn open() -> Result<Self> {
+    pub fn open() -> Result<StreamQueue<Self>> {
+        static DRIVER: OnceLock<Result<CudaOnCpu>> = OnceLock::new();
+        StreamQueue::new(DRIVER.get_or_init(Self::new).as_ref().map_err(Clone::clone)?)
+    }
+
+    fn new() -> Result<Self> {
         let compilers = Compilers::find()?;
         let info = QueueInfo {
             name: "cuda-on-cpu".to_owned(),
@@ -37,86 +46,138 @@ impl CudaOnCpu {
     }
 }
 
-impl Queue for CudaOnCpu {
+/// The allocations that have not been freed, by their start.
+fn live() -> MutexGuard<'static, BTreeMap<Address, Memory>> {
+    static LIVE: Mutex<BTreeMap<Address, Memory>> = Mutex::new(BTreeMap::new());
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether something wrote beside the allocation that holds `address`, which must be live.
+fn was_overrun(address: Address, _: &fibers::Machine) -> Result<bool> {
+    let live = live();
+    let holder = live.range(..=address).next_back().filter(|(_, memory)| memory.holds(address));
+    let (_, memory) = holder.ok_or_else(|| driver_error("memory was used after it was freed"))?;
+    // SAFETY: the machine is idle.
+    Ok(unsafe { memory.was_overrun() })
+}
+
+fn pointer(address: Address) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+// SAFETY: each stream runs in order, after the events that it waits for.
+unsafe impl Driver for CudaOnCpu {
+    type Stream = Stream;
+    type Event = OnceLock<Point>;
+    type Function = Arc<Entry>;
+
     fn info(&self) -> &QueueInfo {
         &self.info
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Buffer> {
-        Ok(Box::new(Memory::new(bytes)?))
+    fn create_stream(&self) -> Result<Stream> {
+        Ok(Stream::default())
     }
 
-    fn fill(&self, buffer: &Buffer, offset: usize, bytes: usize, byte: u8) -> Result<()> {
-        let _machine = fibers::machine();
-        // SAFETY: `range` checks the bounds, and the lock excludes every other access.
-        unsafe { memory(buffer).range(offset, bytes).write_bytes(byte, bytes) };
+    unsafe fn destroy_stream(&self, stream: &Stream) -> Result<()> {
+        stream.synchronize()
+    }
+
+    fn synchronize(&self, stream: &Stream) -> Result<()> {
+        stream.synchronize()
+    }
+
+    fn create_event(&self) -> Result<Self::Event> {
+        Ok(OnceLock::new())
+    }
+
+    unsafe fn destroy_event(&self, _: &Self::Event) -> Result<()> {
         Ok(())
     }
 
-    fn write(&self, buffer: &Buffer, offset: usize, source: &[MaybeUninit<u8>]) -> Result<()> {
-        let _machine = fibers::machine();
-        let target = memory(buffer).range(offset, source.len());
-        // SAFETY: `range` checks the bounds, and the lock excludes every other access.
-        unsafe { ptr::copy(source.as_ptr().cast(), target, source.len()) };
+    fn record(&self, stream: &Stream, event: &Self::Event) -> Result<()> {
+        event.set(stream.end()).map_err(|_| driver_error("an event was recorded twice"))
+    }
+
+    fn wait_for(&self, stream: &Stream, event: &Self::Event) -> Result<()> {
+        let point = event.get().ok_or_else(|| driver_error("the event marks nothing"))?.clone();
+        stream.push(move |machine| {
+            point.reach(machine);
+            Ok(())
+        });
         Ok(())
     }
 
-    fn read(&self, buffer: &Buffer, offset: usize, target: &mut [MaybeUninit<u8>]) -> Result<()> {
-        let _machine = fibers::machine();
-        let source = memory(buffer).range(offset, target.len());
-        // SAFETY: `range` checks the bounds, and the lock excludes every other access.
-        unsafe { ptr::copy(source, target.as_mut_ptr().cast(), target.len()) };
+    fn allocate(&self, _: &Stream, _: Placement, bytes: usize) -> Result<Address> {
+        let memory = Memory::new(bytes)?;
+        let start = memory.start();
+        live().insert(start, memory);
+        Ok(start)
+    }
+
+    unsafe fn free(&self, stream: &Stream, _: Placement, start: Address) -> Result<()> {
+        stream.push(move |_| {
+            live().remove(&start).map(drop).ok_or_else(|| driver_error("memory was freed twice"))
+        });
         Ok(())
     }
 
-    fn copy(&self, target: (&Buffer, usize), source: (&Buffer, usize), bytes: usize) -> Result<()> {
-        let _machine = fibers::machine();
-        let [to, from] = [target, source].map(|(buffer, at)| memory(buffer).range(at, bytes));
-        assert!(to.addr().abs_diff(from.addr()) >= bytes, "the ranges of a copy overlap");
-        // SAFETY: `range` checks the bounds, and the lock excludes every other access.
-        unsafe { ptr::copy(from, to, bytes) };
+    unsafe fn fill(&self, stream: &Stream, start: Address, bytes: usize, byte: u8) -> Result<()> {
+        stream.push(move |_| {
+            // SAFETY: the caller vouches for the range, and the machine runs nothing else.
+            unsafe { pointer(start).write_bytes(byte, bytes) };
+            Ok(())
+        });
         Ok(())
     }
 
-    fn compile(&self, source: &str, entry: &str) -> Result<Function> {
-        Ok(Box::new(self.compilers.compile(source, entry)?))
+    unsafe fn copy(&self, stream: &Stream, to: Address, from: Address, bytes: usize) -> Result<()> {
+        stream.push(move |_| {
+            // SAFETY: the caller vouches for the ranges, and the machine runs nothing else.
+            unsafe { ptr::copy_nonoverlapping(pointer(from), pointer(to), bytes) };
+            Ok(())
+        });
+        Ok(())
+    }
+
+    fn compile(&self, source: &str, entry: &str) -> Result<Arc<Entry>> {
+        self.compilers.compile(source, entry).map(Arc::new)
     }
 
     unsafe fn launch(
         &self,
-        function: &Function,
+        stream: &Stream,
+        entry: &Arc<Entry>,
         grid: Grid,
-        buffers: &[&Buffer],
+        buffers: &[Address],
         words: &[u64],
     ) -> Result<()> {
-        let entry: &Entry = function.downcast_ref().expect("a function of another back end");
         check_limits(grid);
         assert!(8 * (buffers.len() + words.len()) <= self.info.max_argument_bytes);
         assert_eq!(entry.signature(), (buffers.len(), size_of_val(words)), "buffers, word bytes");
 
-        let pointers: Vec<_> = buffers.iter().map(|buffer| memory(buffer).range(0, 0)).collect();
-        let mut arguments: Vec<*const c_void> =
-            pointers.iter().map(|pointer| ptr::from_ref(pointer).cast()).collect();
-        arguments.push(words.as_ptr().cast());
-
-        let mut machine = fibers::machine();
-        // SAFETY: the arguments match the signature, and the caller vouches for the accesses.
-        unsafe { machine.run(entry.run_thread(), grid, &arguments) }
-            .map_err(|problem| driver_error(format!("{}: {problem}", entry.name)))?;
-        // SAFETY: the lock excludes every other access.
-        match buffers.iter().position(|buffer| unsafe { memory(buffer).was_overrun() }) {
-            Some(k) => Err(driver_error(format!("{} wrote outside buffer {k}", entry.name))),
-            None => Ok(()),
-        }
-    }
-
-    fn wait(&self) -> Result<()> {
+        let (entry, buffers, words) = (entry.clone(), buffers.to_vec(), words.to_vec());
+        stream.push(move |machine| {
+            let check_buffers = |machine: &_| {
+                buffers.iter().enumerate().try_for_each(|(k, &buffer)| {
+                    match was_overrun(buffer, machine)? {
+                        true => {
+                            Err(driver_error(format!("{} wrote outside buffer {k}", entry.name)))
+                        }
+                        false => Ok(()),
+                    }
+                })
+            };
+            check_buffers(machine)?;
+            let arguments: Vec<_> =
+                parameters(&buffers, &words).iter().map(|at| at.cast_const()).collect();
+            // SAFETY: the arguments match the signature, and the caller vouches for the accesses.
+            unsafe { machine.run(entry.run_thread(), grid, &arguments) }
+                .map_err(|problem| driver_error(format!("{}: {problem}", entry.name)))?;
+            check_buffers(machine)
+        });
         Ok(())
     }
-}
-
-fn memory(buffer: &Buffer) -> &Memory {
-    buffer.downcast_ref().expect("a buffer of another back end")
 }
 
 /// A shape that a GPU would refuse must not pass here.

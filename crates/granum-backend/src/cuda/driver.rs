@@ -1,0 +1,130 @@
+//! The CUDA driver's calls, behind [`Driver`].
+
+use cudarc::driver::result::stream::StreamKind;
+use cudarc::driver::result::{self, event, stream};
+use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUevent_wait_flags, CUfunction, CUstream};
+
+use super::context::{DeviceContext, Handle};
+use super::memory;
+use crate::checks::unavailable;
+use crate::streams::{Address, Driver, parameters};
+use crate::{Grid, Placement, QueueInfo, Result};
+
+// SAFETY: each method is the driver's call of the same meaning, made in the device's context.
+unsafe impl Driver for DeviceContext {
+    type Stream = Handle<CUstream>;
+    type Event = Handle<CUevent>;
+    type Function = Handle<CUfunction>;
+
+    fn info(&self) -> &QueueInfo {
+        &self.device.info
+    }
+
+    fn create_stream(&self) -> Result<Self::Stream> {
+        // It does not synchronise with the default stream, which other libraries use.
+        self.call("create a stream", || stream::create(StreamKind::NonBlocking)).map(Handle)
+    }
+
+    unsafe fn destroy_stream(&self, stream: &Self::Stream) -> Result<()> {
+        // SAFETY: the stream is not used again, and the driver completes what is queued on it.
+        self.call("destroy a stream", || unsafe { stream::destroy(stream.0) })
+    }
+
+    fn synchronize(&self, stream: &Self::Stream) -> Result<()> {
+        // SAFETY: the stream is alive.
+        self.call("finish the queued work", || unsafe { stream::synchronize(stream.0) })
+    }
+
+    fn create_event(&self) -> Result<Self::Event> {
+        let create = || event::create(CUevent_flags::CU_EVENT_DISABLE_TIMING);
+        self.call("create an event", create).map(Handle)
+    }
+
+    unsafe fn destroy_event(&self, event: &Self::Event) -> Result<()> {
+        // SAFETY: the event is not used again, and the driver keeps it for the streams that wait.
+        self.call("destroy an event", || unsafe { event::destroy(event.0) })
+    }
+
+    fn record(&self, stream: &Self::Stream, event: &Self::Event) -> Result<()> {
+        // SAFETY: both are alive, and of this context.
+        self.call("record an event", || unsafe { event::record(event.0, stream.0) })
+    }
+
+    fn wait_for(&self, stream: &Self::Stream, event: &Self::Event) -> Result<()> {
+        let flags = CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
+        // SAFETY: both are alive.
+        self.call("wait for an event", || unsafe { stream::wait_event(stream.0, event.0, flags) })
+    }
+
+    fn allocate(
+        &self,
+        stream: &Self::Stream,
+        placement: Placement,
+        bytes: usize,
+    ) -> Result<Address> {
+        if placement == Placement::Shared && !self.device.has_concurrent_managed_access {
+            return Err(unavailable(format!(
+                "{} cannot share memory with the host while a kernel runs; use pinned memory or a \
+                 dual view",
+                self.device.info.description
+            )));
+        }
+        self.call("allocate", || memory::allocate(self.device, stream.0, placement, bytes))
+    }
+
+    unsafe fn free(
+        &self,
+        stream: &Self::Stream,
+        placement: Placement,
+        start: Address,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        self.call("free memory", || unsafe {
+            memory::free(self.device, stream.0, placement, start)
+        })
+    }
+
+    unsafe fn fill(
+        &self,
+        stream: &Self::Stream,
+        start: Address,
+        bytes: usize,
+        byte: u8,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        self.call("fill a buffer", || unsafe {
+            result::memset_d8_async(start, byte, bytes, stream.0)
+        })
+    }
+
+    unsafe fn copy(
+        &self,
+        stream: &Self::Stream,
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges, and the driver tells their memories by address.
+        self.call("copy", || unsafe { sys::cuMemcpyAsync(to, from, bytes, stream.0) }.result())
+    }
+
+    fn compile(&self, source: &str, entry: &str) -> Result<Self::Function> {
+        self.function(source, entry)
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: &Self::Stream,
+        function: &Self::Function,
+        grid: Grid,
+        buffers: &[Address],
+        words: &[u64],
+    ) -> Result<()> {
+        let (groups, threads) = (grid.groups.into(), grid.threads.into());
+        let mut parameters = parameters(buffers, words);
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        self.call("launch a kernel", || unsafe {
+            result::launch_kernel(function.0, groups, threads, 0, stream.0, &mut parameters)
+        })
+    }
+}

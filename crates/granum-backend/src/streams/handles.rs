@@ -1,0 +1,55 @@
+//! Owned streams and events.
+//!
+//! An error on release means that the context is lost, which the next wait reports.
+
+use super::Driver;
+use crate::Result;
+
+/// Shared by a queue and the buffers that it has used, which are freed in its order.
+pub(super) struct Stream<D: Driver> {
+    pub driver: &'static D,
+    pub handle: D::Stream,
+}
+
+impl<D: Driver> Stream<D> {
+    pub fn new(driver: &'static D) -> Result<Self> {
+        Ok(Self { driver, handle: driver.create_stream()? })
+    }
+
+    pub fn record(&self) -> Result<Marker<D>> {
+        let marker = Marker { driver: self.driver, handle: self.driver.create_event()? };
+        self.driver.record(&self.handle, &marker.handle)?;
+        Ok(marker)
+    }
+
+    pub fn wait_for(&self, marker: &Marker<D>) -> Result<()> {
+        self.assert_owns(marker.driver);
+        self.driver.wait_for(&self.handle, &marker.handle)
+    }
+
+    #[track_caller]
+    pub fn assert_owns(&self, driver: &D) {
+        let is_ours = std::ptr::eq(self.driver, driver);
+        assert!(is_ours, "the buffer, function or event belongs to another device");
+    }
+}
+
+impl<D: Driver> Drop for Stream<D> {
+    fn drop(&mut self) {
+        // SAFETY: this is its last use.
+        let _ = unsafe { self.driver.destroy_stream(&self.handle) };
+    }
+}
+
+/// An event that has been recorded.
+pub(super) struct Marker<D: Driver> {
+    driver: &'static D,
+    handle: D::Event,
+}
+
+impl<D: Driver> Drop for Marker<D> {
+    fn drop(&mut self) {
+        // SAFETY: this is its last use.
+        let _ = unsafe { self.driver.destroy_event(&self.handle) };
+    }
+}
