@@ -24,6 +24,7 @@ pub use language::conversions::Views;
 pub use language::handles::{In, Out};
 pub use language::kernel::Kernel;
 pub use language::macros::{Element, Portable, Views, kernel, portable};
+pub use language::map::{Map, Plain};
 pub use language::portable::{Element, Portable};
 pub use launch::policy::api::*;
 pub use numbers::api::*;

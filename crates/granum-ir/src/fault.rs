@@ -1,7 +1,5 @@
 //! What can go wrong in an iteration, and the text that every back end gives for it.
 
-use std::fmt::Write;
-
 /// The text of a division by zero, as Rust words it.
 pub(crate) const DIVIDE_BY_ZERO: &str = "attempt to divide by zero";
 pub(crate) const DIVIDE_OVERFLOW: &str = "attempt to divide with overflow";
@@ -23,8 +21,11 @@ pub enum Site {
         /// The length of the array.
         len: usize,
     },
-    /// The view's position in the launch, its extents, and the index on each fixed axis.
+    /// The view's position in the launch, its extents, the index on each fixed axis, and any
+    /// lower bounds.
     View {
+        /// Whether the view has lower bounds of its own.
+        has_firsts: bool,
         /// For each axis, whether the index is a number and not `..`.
         fixed: Vec<bool>,
     },
@@ -36,27 +37,43 @@ impl Site {
         match self {
             Self::Text(text) => (*text).to_owned(),
             Self::Array { len } => outside_array(values[0] as usize, *len),
-            Self::View { fixed } => {
-                let (extents, index) = values[1..].split_at(fixed.len());
+            Self::View { has_firsts, fixed } => {
+                let (extents, rest) = values[1..].split_at(fixed.len());
                 let extents: Vec<_> = extents.iter().map(|&extent| extent as usize).collect();
-                let mut index = index.iter().map(|&at| at as i64);
+                let mut rest = rest.iter().map(|&at| at as i64);
                 let index: Vec<_> =
-                    fixed.iter().map(|&fixed| if fixed { index.next() } else { None }).collect();
-                outside_view(labels[values[0] as usize].as_ref(), &index, &extents)
+                    fixed.iter().map(|&fixed| if fixed { rest.next() } else { None }).collect();
+                let label = labels.get(values[0] as usize).map_or(SCRATCH, AsRef::as_ref);
+                match has_firsts {
+                    true => outside_bounds(label, &index, rest.zip(extents)),
+                    false => outside_view(label, &index, &extents),
+                }
             }
         }
     }
 }
 
+/// The label of a team's scratch, which is none of the launch's views.
+pub const SCRATCH: &str = "scratch";
+
+fn outside(label: &str, index: &[Option<i64>]) -> String {
+    let index: Vec<_> = index.iter().map(|at| at.map_or("..".into(), |at| at.to_string())).collect();
+    format!("index [{}] is out of range for view `{label}`", index.join(", "))
+}
+
+/// The text for an index outside a view that has a first index and an extent on each axis.
+pub fn outside_bounds(
+    label: &str,
+    index: &[Option<i64>],
+    axes: impl Iterator<Item = (i64, usize)>,
+) -> String {
+    let bounds: Vec<_> = axes.map(|(first, extent)| first..first + extent as i64).collect();
+    format!("{} with bounds {bounds:?}", outside(label, index))
+}
+
 /// The text for an index outside a view. `None` stands for `..`.
 pub fn outside_view(label: &str, index: &[Option<i64>], extents: &[usize]) -> String {
-    let mut text = String::from("index [");
-    for (axis, at) in index.iter().enumerate() {
-        text += if axis == 0 { "" } else { ", " };
-        text += &at.map_or("..".into(), |at| at.to_string());
-    }
-    let _ = write!(text, "] is out of range for view `{label}` with extents {extents:?}");
-    text
+    format!("{} with extents {extents:?}", outside(label, index))
 }
 
 /// The text for an index outside a local array.

@@ -24,4 +24,4 @@ pub use lower::{
     status,
 };
 pub use print::Dialect;
-pub use types::{Access, EnumVariant, Field, Scalar, Type, ViewType};
+pub use types::{Access, EnumVariant, Field, MapType, Scalar, Type, ViewType};

@@ -86,8 +86,8 @@ pub enum Expr {
     },
     Field(Child, &'static str),
     Index(Child, Child),
-    /// `view[[.., j]]`, with `None` for each `..`.
-    Slice(Child, &'static [Option<Expr>]),
+    /// `view[[.., j]]`, with `None` for each `..`, and whether it is borrowed to be written.
+    Slice(Child, &'static [Option<Expr>], bool),
     Deref(Child),
     Borrow(Child),
     BorrowMut(Child),

@@ -1,5 +1,7 @@
 //! The types of the kernel language, as rustc reports them.
 
+use crate::syntax::Callee;
+
 /// A type that fits in a register. `usize` and `isize` are their 64-bit namesakes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
@@ -88,7 +90,8 @@ pub enum Type {
     Record(Vec<Field>),
     /// The position of the variant, then the words of every variant, zero where inactive.
     Enum(Vec<EnumVariant>),
-    /// The byte offset into its buffer, the extents, the strides, then one offset per pinned axis.
+    /// The byte offset into its buffer, the extents, the strides, the words of any map, then one
+    /// offset per pinned axis.
     View(ViewType),
 }
 
@@ -129,6 +132,30 @@ pub struct ViewType {
     pub pinned_axes: Vec<usize>,
     /// Whether any of them has an offset.
     pub is_shifted: bool,
+    /// What lies between an index and an element, unless strides alone do.
+    pub map: Option<Box<MapType>>,
+}
+
+/// A map from indices to elements, in the kernel language. See `granum_core::language::map`.
+#[derive(Clone, Debug)]
+pub struct MapType {
+    /// The type of its value, which each callee takes first.
+    pub ty: Type,
+    /// The number of leading axes, which choose a piece.
+    pub lead: usize,
+    /// Takes an axis. Absent if every axis starts at zero.
+    pub first: Option<fn() -> Callee>,
+    /// Takes the index, an axis, and that axis' greatest extent and its stride.
+    pub shape: fn() -> Callee,
+    /// Takes the index.
+    pub offset: fn() -> Callee,
+}
+
+/// Rustc has already told the callees apart, by the map's type.
+impl PartialEq for MapType {
+    fn eq(&self, other: &Self) -> bool {
+        self.ty == other.ty
+    }
 }
 
 /// What a handle may do with the elements of its view.
@@ -153,7 +180,10 @@ impl Type {
             Self::Enum(variants) => {
                 1 + variants.iter().map(|v| of_fields(&v.fields)).sum::<usize>()
             }
-            Self::View(view) => 1 + 2 * view.rank + view.pinned_axes.len(),
+            Self::View(view) => {
+                let map = view.map.as_ref().map_or(0, |map| map.ty.words());
+                1 + 2 * view.rank + map + view.pinned_axes.len()
+            }
         }
     }
 }

@@ -3,9 +3,11 @@
 use granum_ir::{Access, Field, Type};
 
 use super::arguments::{Arguments, Assumed};
-use super::handles::{Axes, Out, Raw, has};
+use super::handles::Out;
+use super::map::Map;
+use super::raw::{Axes, Raw, has};
 use crate::view::for_each_axis;
-use crate::{Element, LoopIndex, Portable, ViewRef};
+use crate::{Element, LoopIndex, Portable};
 
 /// A value or a handle that all iterations share.
 #[derive(Clone, Copy)]
@@ -14,8 +16,8 @@ pub struct Shared<T>(pub T);
 /// A view of which each iteration gets its own piece. Four bits of `PINS` for each parallel index
 /// name the axis on which it stands, and the bit above them says whether any has an offset.
 #[derive(Clone, Copy)]
-pub struct Written<'a, T, const R: usize, const PINS: u64> {
-    pub(super) raw: Raw<'a, T, R>,
+pub struct Written<'a, T, const R: usize, M, const PINS: u64> {
+    pub(super) raw: Raw<'a, T, R, M>,
     /// The offset of the parallel index on each pinned axis.
     pub(super) shifts: [i64; R],
 }
@@ -29,16 +31,16 @@ pub(super) const fn pinned_axis(pins: u64, index: usize) -> usize {
     (pins >> (4 * index) & 0xf) as usize
 }
 
-impl<'a, T: Element, const R: usize, const PINS: u64> Written<'a, T, R, PINS> {
+impl<'a, T: Element, const R: usize, M: Map<R>, const PINS: u64> Written<'a, T, R, M, PINS> {
     #[inline]
-    pub(crate) fn new(view: &'a mut ViewRef<T, R>, offsets: &[i64]) -> Self {
+    pub(crate) fn new(raw: Raw<'a, T, R, M>, offsets: &[i64]) -> Self {
         let mut shifts = [0; R];
         offsets
             .iter()
             .take(R)
             .enumerate()
             .for_each(|(k, &offset)| shifts[pinned_axis(PINS, k)] = offset);
-        Self { raw: Raw::of(view), shifts }
+        Self { raw, shifts }
     }
 
     /// The pinned axes, and the coordinates on them that the iteration at `index` owns.
@@ -57,7 +59,7 @@ impl<'a, T: Element, const R: usize, const PINS: u64> Written<'a, T, R, PINS> {
     /// # Safety
     /// Something else in the same kernel must keep the view borrowed exclusively, and never reach
     /// its elements.
-    pub unsafe fn detach<'b>(self) -> Written<'b, T, R, PINS> {
+    pub unsafe fn detach<'b>(self) -> Written<'b, T, R, M, PINS> {
         // SAFETY: only the lifetime changes, as the caller allows.
         unsafe { std::mem::transmute_copy(&self) }
     }
@@ -103,12 +105,12 @@ impl<T: Portable> Capture for Shared<T> {
     }
 }
 
-impl<'v, T: Element, const R: usize, const PINS: u64> Capture for Written<'v, T, R, PINS> {
-    type Handle = Out<'v, T, R>;
+impl<'v, T: Element, const R: usize, M: Map<R>, const PINS: u64> Capture for Written<'v, T, R, M, PINS> {
+    type Handle = Out<'v, T, R, M>;
     const HAS_PIECES: bool = true;
 
     fn ty(rank: usize) -> Type {
-        Raw::<T, R>::ty(
+        Raw::<T, R, M>::ty(
             Access::Write,
             (0..rank).map(|k| pinned_axis(PINS, k)).collect(),
             is_shifted(PINS),
@@ -127,7 +129,7 @@ impl<'v, T: Element, const R: usize, const PINS: u64> Capture for Written<'v, T,
     }
 
     #[inline(always)]
-    unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R> {
+    unsafe fn handle<I: LoopIndex>(self, index: I) -> Out<'v, T, R, M> {
         let (pinned, pins) = self.pins(index);
         // SAFETY: each index has its own axis, so different iterations have different pins.
         unsafe { Out::new(self.raw, pinned, pins, const { is_shifted(PINS) }) }

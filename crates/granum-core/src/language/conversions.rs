@@ -3,7 +3,7 @@
 use super::capture::{Shared, Written};
 use super::handles::Raw;
 use crate::{
-    AtomicIn, AtomicNumber, AtomicView, Element, Portable, SubView, SubViewMut, View, ViewRef,
+    AtomicIn, AtomicNumber, AtomicView, Element, Map, Portable, SubView, SubViewMut, View, ViewRef,
 };
 
 /// A device view, an atomic view, or a struct of them with `#[derive(Views)]`.
@@ -219,22 +219,28 @@ impl<T: ?Sized> Place for T {}
     note = "a kernel writes only device views that it can borrow mutably: `View`, `&mut ViewRef`, `SubViewMut`",
     note = "an atomic view is written by its methods, as in `bins[k].fetch_add(1)`"
 )]
-pub trait Writable {
-    type View: ?Sized;
+pub trait Writable<'a> {
+    /// An [`Exclusive`].
+    type Source;
 
-    fn view(&mut self) -> &mut Self::View;
+    fn source(&'a mut self) -> Self::Source;
 }
+
+/// A view that is borrowed exclusively.
+pub struct Exclusive<'a, T, const R: usize, M>(pub(crate) Raw<'a, T, R, M>);
 
 /// Lets kernels write types with the parameters `T` and `R` that deref to a [`ViewRef`].
 macro_rules! writable {
     ($($view:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: $crate::Element, const R: usize> $crate::language::conversions::Writable for $view {
-            type View = $crate::ViewRef<T, R>;
+        impl<'a, T: $crate::Element, const R: usize> $crate::language::conversions::Writable<'a>
+            for $view
+        {
+            type Source = $crate::language::conversions::Exclusive<'a, T, R, $crate::Plain>;
 
             #[inline]
-            fn view(&mut self) -> &mut Self::View {
-                self
+            fn source(&'a mut self) -> Self::Source {
+                $crate::language::conversions::Exclusive($crate::language::raw::Raw::of(self))
             }
         }
     )*};
@@ -245,9 +251,9 @@ pub(crate) use writable;
 writable!(ViewRef<T, R>, View<T, R>, SubViewMut<'_, T, R>);
 
 #[inline]
-pub fn write<'a, const PINS: u64, T: Element, const R: usize>(
-    view: &'a mut (impl Writable<View = ViewRef<T, R>> + ?Sized),
+pub fn write<'a, const PINS: u64, T: Element, const R: usize, M: Map<R>>(
+    view: &'a mut (impl Writable<'a, Source = Exclusive<'a, T, R, M>> + ?Sized),
     offsets: &[i64],
-) -> Written<'a, T, R, PINS> {
-    Written::new(view.view(), offsets)
+) -> Written<'a, T, R, M, PINS> {
+    Written::new(view.source().0, offsets)
 }

@@ -3,6 +3,8 @@
 pub mod handles;
 pub mod kernel;
 pub mod macros;
+pub mod map;
+pub(crate) mod raw;
 pub mod portable;
 
 // These are public only for the macros' output.

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::capture::{Shared, Written, is_shifted, pinned_axis};
 use crate::launch::streaming::{self, LINE, STAGE, Stage};
-use crate::{Element, LoopIndex, Portable};
+use crate::{Element, LoopIndex, Map, Portable};
 
 /// Captures under indices of type `I`. A *run* is a part of a row of the loop.
 pub trait Outputs<I>: Copy {
@@ -51,19 +51,19 @@ impl<I, T: Portable> Outputs<I> for Shared<T> {
     fn stages() {}
 }
 
-impl<T: Element, const R: usize, const PINS: u64> Written<'_, T, R, PINS> {
+impl<T: Element, const R: usize, M: Map<R>, const PINS: u64> Written<'_, T, R, M, PINS> {
     #[inline(always)]
     fn own_element<I: LoopIndex>(self, index: I) -> *mut T {
         self.raw.element(self.pins(index).1)
     }
 }
 
-impl<I: LoopIndex, T: Element, const R: usize, const PINS: u64> Outputs<I>
-    for Written<'_, T, R, PINS>
+impl<I: LoopIndex, T: Element, const R: usize, M: Map<R>, const PINS: u64> Outputs<I>
+    for Written<'_, T, R, M, PINS>
 {
     const BYTES: Option<u64> = {
         let runs_along_rows = R > 0 && R == I::RANK && pinned_axis(PINS, R - 1) == R - 1;
-        if T::IS_SCALAR && runs_along_rows && !is_shifted(PINS) {
+        if T::IS_SCALAR && M::IS_PLAIN && runs_along_rows && !is_shifted(PINS) {
             Some(size_of::<T>() as u64)
         } else {
             None

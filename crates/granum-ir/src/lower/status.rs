@@ -21,8 +21,8 @@ pub const MAX_PARTIAL_BYTES: usize = 128;
 
 const PIECE_BITS: usize = 16;
 const PIECES: usize = 64 / PIECE_BITS;
-/// A site, a view, and the extents and the index on up to eight axes.
-const RECORD_VALUES: usize = 18;
+/// A site, a view, and the extents, the index and the lower bounds on up to eight axes.
+const RECORD_VALUES: usize = 26;
 
 /// The most items in a launch, since a position shares a word with a piece of the record.
 pub const MAX_ITEMS: u64 = 1 << (64 - PIECE_BITS);
@@ -132,7 +132,7 @@ mod tests {
             let Record { launch, site, values } = read_fault(&words).expect("an item failed");
             assert_eq!((launch, site), (5, 2));
             assert_eq!(
-                Site::View { fixed: vec![false, true] }.text(&values, &["x", "u"]),
+                Site::View { has_firsts: false, fixed: vec![false, true] }.text(&values, &["x", "u"]),
                 "index [.., -3] is out of range for view `u` with extents [4, 1099511627776]"
             );
         }

@@ -52,6 +52,7 @@ pub(super) fn constant(ty: &Type, words: &mut dyn Iterator<Item = u64>) -> Flow 
                 extents: zeros.clone(),
                 strides: zeros,
                 pins: Vec::new(),
+                map: view.map.as_ref().map_or(Ok(Value::UNIT), |map| zeroed(&map.ty))?,
             };
             Ok(handle.into())
         }
@@ -106,20 +107,25 @@ impl Translator {
                 let strides = [strides, &[element.words()]].concat();
                 Value::Array(*len, Box::new(self.argument(element, next, &strides, index)?))
             }
-            Type::View(view) => self.view_argument(view, first, index).into(),
+            Type::View(view) => self.view_argument(view, first, index)?.into(),
             _ => compound(ty, &mut |part| self.argument(part, next, strides, index))?,
         };
         *next = first + ty.words();
         Ok(value)
     }
 
-    fn view_argument(&mut self, ty: &ViewType, first: usize, index: &[Operand]) -> Handle {
+    fn view_argument(&mut self, ty: &ViewType, first: usize, index: &[Operand]) -> Flow<Handle> {
         let number = self.function.buffers.len();
         self.function.buffers.push(ty.access);
         let unit_axis = self.unit_axes.get(number).copied().flatten();
         let buffer = self.compute(Scalar::Pointer, Op::Buffer(number));
         let offset = self.word(first);
-        let (extents, strides, shifts) = (first + 1, first + 1 + ty.rank, first + 1 + 2 * ty.rank);
+        let (extents, strides) = (first + 1, first + 1 + ty.rank);
+        let mut shifts = strides + ty.rank;
+        let map = match &ty.map {
+            Some(map) => self.argument(&map.ty, &mut shifts, &[], index)?,
+            None => Value::UNIT,
+        };
         let stride = |this: &mut Self, axis| match unit_axis {
             Some(unit) if unit == axis => Operand::size(1),
             _ => this.word(strides + axis),
@@ -129,13 +135,14 @@ impl Translator {
             let own = this.cast(index[k], Scalar::I64);
             this.binary(BinaryOp::Add, own, shift)
         };
-        Handle {
+        Ok(Handle {
+            map,
             ty: Rc::new(ty.clone()),
             pointer: self.offset(buffer, offset),
             number: Operand::size(number),
             extents: (0..ty.rank).map(|axis| self.word(extents + axis)).collect(),
             strides: (0..ty.rank).map(|axis| stride(self, axis)).collect(),
             pins: (0..ty.pinned_axes.len()).map(|k| pin(self, k)).collect(),
-        }
+        })
     }
 }

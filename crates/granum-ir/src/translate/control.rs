@@ -71,6 +71,10 @@ impl Translator {
         otherwise: Option<&'static Expr>,
     ) -> Flow {
         let condition = self.number(condition)?;
+        if let Some(value) = condition.known() {
+            let taken = if value == 0 { otherwise } else { Some(then) };
+            return taken.map_or(Ok(Value::UNIT), |expr| self.value(expr));
+        }
         let mut result = Join::default();
         let mut side = |this: &mut Self, expr: Option<&'static Expr>| {
             let (body, flow) = this.nested(|this| {

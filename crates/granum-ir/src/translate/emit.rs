@@ -44,6 +44,7 @@ impl Translator {
             (Ne, Some(x), Some(y)) => Operand::bool(x != y),
             (Lt, Some(x), Some(y)) => Operand::bool(x < y),
             (Ge, Some(x), Some(y)) => Operand::bool(x >= y),
+            (Mul, _, Some(0)) => b,
             (Add | Sub | BitOr, _, Some(0)) | (Mul | Div, _, Some(1)) => a,
             (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => b,
             (BitAnd, Some(0), _) => a,

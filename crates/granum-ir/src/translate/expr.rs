@@ -51,11 +51,11 @@ impl Translator {
                 let index = self.while_aliased(&base, |this| this.value(index))?;
                 self.index(base, index)
             }
-            Expr::Slice(base, axes) => {
+            Expr::Slice(base, axes, writes) => {
                 let base = self.place(base)?;
                 let axes = axes.iter().map(|at| at.as_ref().map(|at| self.number(at)).transpose());
                 let coordinates = axes.collect::<Flow<_>>()?;
-                self.slice(base, coordinates)
+                self.slice(base, coordinates, writes)
             }
             Expr::Deref(reference) => Ok(self.place(reference)?.target()),
             Expr::Borrow(place) => {

@@ -80,13 +80,17 @@ impl Rewriter {
             None => self.expr_for(&index.expr, usage.of_container())?,
         };
         let span = at(index.bracket_token.span.join());
-        let Expr::Array(axes) = peel(&index.index) else {
-            let Both { host, data } = self.expr(&index.index)?;
-            let host = quote_spanned!(span=> #base[::granum::__private::At(#host)]);
-            return Ok(Both { host, data: quote!(E::Index(&#base_data, &#data)) });
+        let axes = match peel(&index.index) {
+            Expr::Array(axes) => axes.elems.iter().collect(),
+            whole if is_full_range(whole) => vec![whole],
+            _ => {
+                let Both { host, data } = self.expr(&index.index)?;
+                let host = quote_spanned!(span=> #base[::granum::__private::At(#host)]);
+                return Ok(Both { host, data: quote!(E::Index(&#base_data, &#data)) });
+            }
         };
         // Each axis is converted by itself, so that they may differ in type.
-        let axes = axes.elems.iter().map(|axis| {
+        let axes = axes.into_iter().map(|axis| {
             if is_full_range(axis) {
                 return Ok(None);
             }
@@ -119,13 +123,14 @@ impl Rewriter {
                 None => (quote!(#option::None), quote!(None)),
             })
             .unzip();
-        let slice = if usage.writes() {
+        let writes = usage.writes();
+        let slice = if writes {
             quote_spanned!(span=> slice_mut)
         } else {
             quote_spanned!(span=> slice)
         };
         let host = quote_spanned!(span=> #base.#slice::<#kept>([#(#hosts),*]));
-        Ok(Both { host, data: quote!(E::Slice(&#base_data, &[#(#data),*])) })
+        Ok(Both { host, data: quote!(E::Slice(&#base_data, &[#(#data),*], #writes)) })
     }
 
     pub(super) fn reference(&mut self, reference: &ExprReference) -> syn::Result<Both> {

@@ -156,7 +156,7 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
             quote_spanned!(name.span()=> #[allow(unused_parens)] let #shift = [#(#offsets),*];),
         );
         writes.extend(quote_spanned! {name.span()=>
-            let #name = ::granum::__private::write::<#pins, _, _>(#view.granum_reborrow(), &#shift);
+            let #name = ::granum::__private::write::<#pins, _, _, _>(#view.granum_reborrow(), &#shift);
         });
         if root_of(place).is_some() {
             // SAFETY: the handle on the whole struct keeps the exclusive borrow alive.
