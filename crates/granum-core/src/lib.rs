@@ -37,7 +37,7 @@ pub use {executor::api::*, patterns::api::*};
 pub mod prelude {
     pub use crate::{
         AtomicIn, AtomicView, Device, Element, Host, In, Layout, Max, MaxLoc, Min, MinLoc, Out,
-        Portable, Prod, Real, Sum, View, ViewRef, Views, deep_copy, kernel, portable,
+        Policy, Portable, Prod, Real, Sum, View, ViewRef, Views, deep_copy, kernel, portable,
     };
 }
 

@@ -57,7 +57,8 @@ impl Site {
 pub const SCRATCH: &str = "scratch";
 
 fn outside(label: &str, index: &[Option<i64>]) -> String {
-    let index: Vec<_> = index.iter().map(|at| at.map_or("..".into(), |at| at.to_string())).collect();
+    let index: Vec<_> =
+        index.iter().map(|at| at.map_or("..".into(), |at| at.to_string())).collect();
     format!("index [{}] is out of range for view `{label}`", index.join(", "))
 }
 

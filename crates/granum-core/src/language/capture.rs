@@ -105,7 +105,9 @@ impl<T: Portable> Capture for Shared<T> {
     }
 }
 
-impl<'v, T: Element, const R: usize, M: Map<R>, const PINS: u64> Capture for Written<'v, T, R, M, PINS> {
+impl<'v, T: Element, const R: usize, M: Map<R>, const PINS: u64> Capture
+    for Written<'v, T, R, M, PINS>
+{
     type Handle = Out<'v, T, R, M>;
     const HAS_PIECES: bool = true;
 

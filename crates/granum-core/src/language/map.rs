@@ -33,7 +33,13 @@ pub trait Map<const R: usize>: Portable + Sealed {
     /// The extent and the stride of `axis` in the piece at `index`, given the view's own, which
     /// are the greatest. The leading coordinates are within the view's extents.
     #[doc(hidden)]
-    fn shape(&self, _index: [i64; R], _axis: usize, extent: usize, stride: usize) -> (usize, usize) {
+    fn shape(
+        &self,
+        _index: [i64; R],
+        _axis: usize,
+        extent: usize,
+        stride: usize,
+    ) -> (usize, usize) {
         (extent, stride)
     }
 

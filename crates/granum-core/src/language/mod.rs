@@ -4,8 +4,8 @@ pub mod handles;
 pub mod kernel;
 pub mod macros;
 pub mod map;
-pub(crate) mod raw;
 pub mod portable;
+pub(crate) mod raw;
 
 // These are public only for the macros' output.
 #[allow(missing_docs)]

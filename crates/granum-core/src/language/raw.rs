@@ -39,7 +39,7 @@ unsafe impl<T: Element, const R: usize, M: Sync> Sync for Raw<'_, T, R, M> {}
 #[cold]
 #[inline(never)]
 fn outside(storage: &Storage, free: Axes, has_firsts: bool, axes: &[(i64, i64, usize)]) -> ! {
-    let at = |(axis, &(at, ..))| (!has(free, axis)).then_some(at);
+    let at = |(axis, &(at, _, _))| (!has(free, axis)).then_some(at);
     let index: Vec<_> = axes.iter().enumerate().map(at).collect();
     let bounds = axes.iter().map(|&(_, first, extent)| (first, extent));
     raise(match has_firsts {
@@ -60,6 +60,7 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
 
     /// The same elements under `map`, which must keep the promise of [`Map`] with this shape.
     #[inline]
+    #[allow(dead_code)]
     pub fn under<const K: usize, M: Map<K>>(
         self,
         map: M,

@@ -35,7 +35,8 @@ impl Plan {
     pub fn for_each(launch: &Launch) -> Result<Self> {
         let first_axis_fastest = launch.arguments.first_axis_fastest(launch.counts.len());
         let step = |(grid, words)| Step { entry: MAIN_ENTRY, grid, words };
-        let steps = grid::cover(launch.counts, first_axis_fastest).map(step).collect();
+        let steps =
+            grid::cover_box(launch.counts, launch.tuning, first_axis_fastest).map(step).collect();
         Ok(Self { variant: variant(launch, first_axis_fastest), steps, workspace_bytes: 0 })
     }
 }

@@ -132,7 +132,8 @@ mod tests {
             let Record { launch, site, values } = read_fault(&words).expect("an item failed");
             assert_eq!((launch, site), (5, 2));
             assert_eq!(
-                Site::View { has_firsts: false, fixed: vec![false, true] }.text(&values, &["x", "u"]),
+                Site::View { has_firsts: false, fixed: vec![false, true] }
+                    .text(&values, &["x", "u"]),
                 "index [.., -3] is out of range for view `u` with extents [4, 1099511627776]"
             );
         }

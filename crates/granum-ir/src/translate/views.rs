@@ -159,7 +159,8 @@ impl Translator {
         self.check_range(handle, coordinates, &firsts, map.lead)?;
         for axis in 0..rank {
             let whole = [Operand::size(axis), handle.extents[axis], handle.strides[axis]];
-            let arguments = [value.clone(), index.clone()].into_iter().chain(whole.map(Value::from));
+            let arguments =
+                [value.clone(), index.clone()].into_iter().chain(whole.map(Value::from));
             let shape = self.call(&(map.shape)(), arguments.collect())?;
             handle.extents[axis] = self.operand(shape.clone().field("0")?)?;
             handle.strides[axis] =

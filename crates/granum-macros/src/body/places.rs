@@ -124,11 +124,8 @@ impl Rewriter {
             })
             .unzip();
         let writes = usage.writes();
-        let slice = if writes {
-            quote_spanned!(span=> slice_mut)
-        } else {
-            quote_spanned!(span=> slice)
-        };
+        let slice =
+            if writes { quote_spanned!(span=> slice_mut) } else { quote_spanned!(span=> slice) };
         let host = quote_spanned!(span=> #base.#slice::<#kept>([#(#hosts),*]));
         Ok(Both { host, data: quote!(E::Slice(&#base_data, &[#(#data),*], #writes)) })
     }
