@@ -11,7 +11,7 @@
 namespace cuda_on_cpu {
 
 struct Index { unsigned x, y, z; };
-struct Barrier { unsigned line, number; };
+struct Barrier { unsigned line, number, mask; bool is_of_warp; };
 
 // The twin of `Thread` in fibers.rs.
 struct Thread {
@@ -59,7 +59,8 @@ constexpr Exports exports(void (*)(Parameters...)) {
 #define blockIdx (cuda_on_cpu::running->group_index)
 #define blockDim (cuda_on_cpu::running->threads)
 #define gridDim (cuda_on_cpu::running->groups)
-#define __syncthreads() cuda_on_cpu::wait({__LINE__, __COUNTER__})
+#define __syncthreads() cuda_on_cpu::wait({__LINE__, __COUNTER__, 0, false})
+#define __syncwarp(mask) cuda_on_cpu::wait({__LINE__, __COUNTER__, unsigned(mask), true})
 
 // Exactly CUDA's overloads, so that a call resolves as it does there. Sums wrap.
 #define ATOMIC(name, T, updated) \

@@ -31,6 +31,9 @@ pub(crate) struct Launch<'a, 'v> {
     pub counts: &'a [u64],
     pub items: u64,
     pub proof_holds: bool,
+    /// Whether the threads of a warp can wait for each other apart from their group.
+    #[allow(dead_code)]
+    pub has_lanes: bool,
     #[allow(dead_code)]
     pub tuning: Tuning,
 }
@@ -89,8 +92,15 @@ impl Device {
             counts,
             items,
             proof_holds,
+            has_lanes: self.has_lanes(),
             tuning: domain.tuning,
         })
+    }
+
+    #[inline]
+    fn has_lanes(&self) -> bool {
+        let Engine::Accelerator(accelerator) = self.engine() else { return false };
+        accelerator.queue.info().dialect != granum_ir::Dialect::OpenCl
     }
 
     fn check_views(&self, label: &str, arguments: &Arguments) -> Result<()> {

@@ -147,7 +147,12 @@ impl<T: Element, const R: usize> ViewRef<T, R> {
     /// The result must be used as if it were a borrow of `self`.
     unsafe fn lend_to(&self, device: &Device) -> View<T, R> {
         let label = self.storage().label.clone();
-        let storage = Storage { label, bytes: Bytes::Borrowed, device: device.clone() };
+        let storage = Storage {
+            label,
+            bytes: Bytes::Borrowed,
+            device: device.clone(),
+            layout_is_stated: false,
+        };
         View::over(storage, self.pointer(), self.extents(), self.strides())
     }
 }
@@ -182,7 +187,12 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         // SAFETY: zero is a value of every element type.
         elements.resize(self.len(), unsafe { std::mem::zeroed() });
         let label = self.storage().label.clone();
-        let storage = Storage { label, bytes: Bytes::Borrowed, device: Host.owner().clone() };
+        let storage = Storage {
+            label,
+            bytes: Bytes::Borrowed,
+            device: Host.owner().clone(),
+            layout_is_stated: false,
+        };
         let strides = Layout::RowMajor.strides(extents);
         deep_copy(
             &mut View::<T, R, Host>::over(storage, elements.as_mut_ptr(), extents, strides),

@@ -4,6 +4,8 @@ mod copy;
 mod host;
 mod layout;
 mod owned;
+mod parts;
+mod reshape;
 mod slicing;
 mod storage;
 

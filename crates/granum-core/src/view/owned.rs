@@ -32,7 +32,7 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     /// # Errors
     /// There is not enough memory.
     pub fn zeros(space: &impl Space<Memory = M>, label: &str, extents: [usize; R]) -> Result<Self> {
-        Self::zeros_with_layout(space, label, extents, space.owner().default_layout())
+        Self::zeroed(space.owner(), label, extents, None)
     }
 
     /// A view of zeros in the given layout.
@@ -45,8 +45,19 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         extents: [usize; R],
         layout: Layout,
     ) -> Result<Self> {
+        Self::zeroed(space.owner(), label, extents, Some(layout))
+    }
+
+    fn zeroed(
+        device: &Device,
+        label: &str,
+        extents: [usize; R],
+        layout: Option<Layout>,
+    ) -> Result<Self> {
         let size = checked_len::<T, R>(label, extents)? * size_of::<T>();
-        let (storage, start) = Storage::zeroed(space.owner(), label, size, align_of::<T>())?;
+        let (storage, start) = Storage::zeroed(device, label, size, align_of::<T>())?;
+        let storage = Storage { layout_is_stated: layout.is_some(), ..storage };
+        let layout = layout.unwrap_or(device.default_layout());
         Ok(Self::over(storage, start.cast(), extents, layout.strides(extents)))
     }
 
@@ -67,7 +78,12 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
             )));
         }
         let (bytes, start) = Bytes::of_host(HostBuffer::from_vec(elements));
-        let storage = Storage { label: label.into(), bytes, device: Host.owner().clone() };
+        let storage = Storage {
+            label: label.into(),
+            bytes,
+            device: Host.owner().clone(),
+            layout_is_stated: false,
+        };
         View::<T, R, Host>::over(storage, start.cast(), extents, Layout::RowMajor.strides(extents))
             .move_to(space)
     }
@@ -84,7 +100,7 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         if let (Bytes::Host(buffer), Engine::Host(_)) = (&storage.bytes, device.engine()) {
             let (label, bytes) = (storage.label.clone(), Bytes::Host(buffer.clone()));
             return Ok(View::over(
-                Storage { label, bytes, device: device.clone() },
+                Storage { label, bytes, device: device.clone(), layout_is_stated: false },
                 *pointer,
                 *extents,
                 *strides,

@@ -75,6 +75,9 @@ pub(crate) struct Storage {
     pub label: Arc<str>,
     pub bytes: Bytes,
     pub device: Device,
+    /// Whether the program chose the layout, which is then the same on every device.
+    #[allow(dead_code)]
+    pub layout_is_stated: bool,
 }
 
 impl Storage {
@@ -95,7 +98,10 @@ impl Storage {
         };
         let (bytes, start) =
             allocate().map_err(|error| error.context(format!("view `{label}`")))?;
-        Ok((Self { label: label.into(), bytes, device: device.clone() }, start))
+        Ok((
+            Self { label: label.into(), bytes, device: device.clone(), layout_is_stated: false },
+            start,
+        ))
     }
 
     pub fn is_on_host(&self) -> bool {

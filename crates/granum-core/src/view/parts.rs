@@ -1,0 +1,1 @@
+//! Disjoint parts of a view.
