@@ -1,3 +1,10 @@
 //! Other ways to index a view, each of which leads no two indices to one element.
 
-pub(crate) mod api {}
+mod mapped;
+pub(crate) mod ranks;
+mod tiles;
+
+pub(crate) mod api {
+    pub use super::mapped::{Mapped, MappedMut};
+    pub use super::tiles::{ChunksIn, Tiled, TilesIn};
+}
