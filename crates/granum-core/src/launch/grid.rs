@@ -5,16 +5,9 @@ use granum_ir::status::GROUP_SIZE;
 
 use super::policy::Tuning;
 
-const MAX_GROUPS: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
+/// HIP takes fewer than 2^32 threads along a direction.
+pub(super) const MAX_GROUPS: [u64; 3] = [(1 << 24) - 1, 65535, 65535];
 const MAX_THREADS: [u64; 3] = [256, 256, 64];
-
-#[allow(dead_code)]
-pub(super) fn cover(
-    counts: &[u64],
-    first_axis_fastest: bool,
-) -> impl Iterator<Item = (Grid, [u64; 3])> {
-    cover_box(counts, Tuning::default(), first_axis_fastest)
-}
 
 /// The launches that cover a box with `counts` items on its axes, each with its first thread along
 /// x, y and z. It is one launch unless the box exceeds a device's grid.

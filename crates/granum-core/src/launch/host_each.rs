@@ -98,7 +98,5 @@ pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
         // SAFETY: the views belong to this CPU device, and no item is in two pieces.
         unsafe { mode.run(&captures, Each::<I, K> { piece, kernel: PhantomData }) }
     };
-    let is_column_major =
-        I::RANK > 1 && mode == Mode::General && launch.arguments.first_axis_fastest(I::RANK);
-    pieces::run(pool, launch.label, &domain, is_column_major, &run);
+    pieces::run(pool, launch.label, &domain, mode.is_column_major(launch), &run);
 }

@@ -1,6 +1,8 @@
 //! Policies and reductions.
 
 mod boxes;
+mod exact_sums;
+mod into_views;
 mod large_outputs;
 mod more_reducers;
 mod reducers;
@@ -16,4 +18,6 @@ pub const GROUPS: &[&[Case]] = &[
     reduction_order::CASES,
     large_outputs::CASES,
     tuning::CASES,
+    into_views::CASES,
+    exact_sums::CASES,
 ];

@@ -1,12 +1,19 @@
-//! The bitwise and logical reducers, and those that users define.
+//! The bitwise, logical, paired and searching reducers, arrays, and reducers that users define.
 
 use granum::prelude::*;
-use granum::{All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, Result};
+use granum::{
+    All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, FirstLoc, LastLoc, MaxLastLoc,
+    MinLastLoc, MinMax, MinMaxLoc, Result,
+};
 
 use crate::case::{Case, case};
 
-pub const CASES: &[Case] =
-    &[case!(bits_and_truths_combine), case!(a_custom_reducer_joins_structs_and_finishes)];
+pub const CASES: &[Case] = &[
+    case!(bits_and_truths_combine),
+    case!(ties_go_to_the_end_that_is_asked_for),
+    case!(arrays_reduce_place_by_place),
+    case!(a_custom_reducer_joins_structs_and_finishes),
+];
 
 fn bits_and_truths_combine(dev: &Device) -> Result<()> {
     let x = View::from_vec(dev, "x", [3], vec![14i16, 7, 6])?;
@@ -22,6 +29,43 @@ fn bits_and_truths_combine(dev: &Device) -> Result<()> {
     assert_eq!(over(0..3)?, (6, 15, 15, false, true));
     assert_eq!(over(1..2)?, (7, 7, 7, true, false));
     assert_eq!(over(0..0)?, (-1, 0, 0, true, false));
+    Ok(())
+}
+
+fn ties_go_to_the_end_that_is_asked_for(dev: &Device) -> Result<()> {
+    let mut values = vec![0.0f32; 700];
+    for (at, value) in [(31, -5.0), (32, -5.0), (600, -5.0), (63, 5.0), (64, 5.0), (290, 5.0)] {
+        values[at] = value;
+    }
+    values[690..].fill(f32::NAN);
+    let x = View::from_vec(dev, "x", [700], values)?;
+    let over = |range| {
+        let reducers = (MinMax, MinMaxLoc, MinLastLoc, MaxLastLoc, FirstLoc, LastLoc);
+        let all = kernel!(|i| (x[i], x[i], x[i], x[i], x[i] > 0.0, x[i] > 0.0));
+        dev.parallel_reduce("ties", range, reducers, all)
+    };
+    let (low, high) = (|at| Some((-5.0, at)), |at| Some((5.0, at)));
+    let expected = ((-5.0, 5.0), (low(31), high(63)), low(600), high(290), Some(63), Some(290));
+    assert_eq!(over(1..700)?, expected);
+    let only = high(64);
+    assert_eq!(over(64..65)?, ((5.0, 5.0), (only, only), only, only, Some(64), Some(64)));
+    let nothing = ((f32::INFINITY, f32::NEG_INFINITY), (None, None), None, None, None, None);
+    assert_eq!((over(690..700)?, over(0..0)?), (nothing, nothing));
+    Ok(())
+}
+
+fn arrays_reduce_place_by_place(dev: &Device) -> Result<()> {
+    let over = |range| {
+        let all = kernel!(|i: i32| {
+            let mut counts = [0u16; 12];
+            counts[i as usize % 12] = 1;
+            (counts, [[i, -i], [i % 7, 3]], [i as f64, 0.5], [i == 5, i < 0])
+        });
+        dev.parallel_reduce("arrays", range, (Sum, Max, Min, Any), all)
+    };
+    let counts = std::array::from_fn(|k| if k < 4 { 84 } else { 83 });
+    assert_eq!(over(0..1000)?, (counts, [[999, 0], [6, 3]], [0.0, 0.5], [true, false]));
+    assert_eq!(over(0..0)?, ([0; 12], [[i32::MIN; 2]; 2], [f64::INFINITY; 2], [false; 2]));
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use granum::prelude::*;
-use granum::{ErrorKind, Policy, Result, Tuned};
+use granum::{ErrorKind, Result, Tuned};
 
 use crate::case::{Case, case};
 use crate::cases::support::{LAYOUTS, assert_refused, indices, random_reals};
@@ -21,7 +21,7 @@ type Index = [i32; 3];
 const EXTENTS: [usize; 3] = [7, 10, 21];
 const SIDES: [Range<i32>; 3] = [-2..4, 1..10, -9..11];
 
-pub(super) fn tunings(sides: [Range<i32>; 3]) -> [Tuned<Index>; 8] {
+fn tunings(sides: [Range<i32>; 3]) -> [Tuned<Index>; 8] {
     let policy = || sides.clone();
     [
         policy().team_size(4, 8),

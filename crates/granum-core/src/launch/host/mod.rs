@@ -46,6 +46,12 @@ impl Mode {
         }
     }
 
+    /// Whether a loop in any order should run its first axis fastest, as only the general one can.
+    #[inline]
+    pub fn is_column_major(self, launch: &Launch) -> bool {
+        self == Self::General && launch.arguments.first_axis_fastest(launch.counts.len())
+    }
+
     /// # Safety
     /// The mode must be that of the launch, whose views are in host memory, and no other work may
     /// have the same items.
@@ -138,8 +144,10 @@ pub(super) fn run_shares(pool: &Pool, label: &str, shares: usize, task: &(dyn Fn
         IS_RUNNING.set(true);
         task(share);
     };
+    // A closure of the host executor may launch a kernel.
+    let was_running = IS_RUNNING.get();
     let outcome = catch_unwind(AssertUnwindSafe(|| pool.run(shares, &marked)));
-    IS_RUNNING.set(false);
+    IS_RUNNING.set(was_running);
     if let Err(payload) = outcome {
         report(label, payload);
     }

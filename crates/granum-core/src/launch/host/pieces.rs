@@ -89,7 +89,7 @@ pub(crate) fn run<I: LoopIndex>(
     is_column_major: bool,
     work: &(impl Fn(&Piece<I>) + Sync + Copy),
 ) {
-    if is_column_major || domain.tuning.affects_host() {
+    if (I::RANK > 1 && is_column_major) || domain.tuning.affects_host() {
         return run_scheduled(pool, label, domain, is_column_major, work);
     }
     // A worker finds all that it needs in the closure itself, which spares it misses in its cache.

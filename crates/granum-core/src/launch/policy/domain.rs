@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use granum_ir::status::MAX_ITEMS;
 
-use super::{LoopIndex, Policy, Tuning};
+use super::{LoopIndex, Policy, Schedule, Tuning};
 use crate::view::for_each_axis;
 use crate::{Result, invalid};
 
@@ -33,7 +33,7 @@ impl<I: LoopIndex> Domain<I> {
     /// The first and the last index on each axis.
     #[inline]
     pub fn bounds(&self) -> impl Iterator<Item = (i128, i128)> {
-        let is_signed = <I::Axis as crate::Number>::LOWEST < <I::Axis as crate::Number>::ZERO;
+        let is_signed = <I::Axis as crate::Number>::LOWEST < I::Axis::default();
         self.first.as_ref().iter().zip(self.counts.as_ref()).map(move |(&first, &count)| {
             let first = if is_signed { i128::from(first as i64) } else { i128::from(first) };
             (first, first + i128::from(count) - 1)
@@ -76,6 +76,17 @@ impl<I: LoopIndex> Domain<I> {
             *step /= self.tuning.tile_side(axis);
         }
         place
+    }
+
+    /// Its schedule, with a chunk rounded up to whole runs of `length` items, and counted in those.
+    pub fn schedule_in_units_of(&self, length: u64) -> Schedule {
+        let unit = if self.tuning.is_tiled() { self.tile(self.tiles().first).items } else { 1 };
+        let runs = |size: u64| size.saturating_mul(unit).div_ceil(length);
+        match self.tuning.schedule {
+            Schedule::Even => Schedule::Even,
+            Schedule::Static(size) => Schedule::Static(runs(size)),
+            Schedule::Dynamic(size) => Schedule::Dynamic(runs(size)),
+        }
     }
 
     /// How far the item at `position` is from the first, on each axis.

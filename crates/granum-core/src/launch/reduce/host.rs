@@ -27,6 +27,7 @@ impl<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>> Work<K::Captures> for Fo
     unsafe fn run(self, captures: K::Captures, mode: Mode) -> Self::Output {
         lanes::fold::<I, K::Output, R>(
             &self.domain,
+            0..self.domain.items,
             self.blocks,
             mode == Mode::Proved && !<K::Captures as Capture>::HAS_PIECES,
             #[inline(always)]

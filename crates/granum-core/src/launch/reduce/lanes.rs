@@ -16,18 +16,23 @@ const LANES: usize = order::LANES as usize;
 /// the kernel writes or checks, which a loop over the lanes does not.
 const BATCH: usize = 8 * LANES;
 
-/// Calls `value` once for each item in `blocks`, in order. The constant `is_plain` says that it
-/// neither writes nor checks.
+/// A block of up to this many items skips the lanes that would hold only the identity.
+const SHORT: u64 = order::LANES / 2;
+
+/// Folds these `blocks` of a reduction over the items at `span`. It calls `value` once for each of
+/// their items, in order. The constant `is_plain` says that `value` neither writes nor checks.
 #[inline(always)]
 pub(crate) fn fold<I: LoopIndex, V, R: Combine<V>>(
     domain: &Domain<I>,
+    span: Range<u64>,
     blocks: Range<u64>,
     is_plain: bool,
     value: impl Fn(I) -> V + Copy,
 ) -> Forest<R::Partial> {
-    let (mut forest, length) = (Forest::new(), order::block_length(domain.items));
+    let (mut forest, length) = (Forest::new(), order::block_length(span.end - span.start));
     for number in blocks {
-        let positions = number * length..domain.items.min((number + 1) * length);
+        let start = span.start + number * length;
+        let positions = start..span.end.min(start + length);
         forest.add(number, block::<I, V, R>(domain, positions, is_plain, value), R::join);
     }
     forest
@@ -40,7 +45,7 @@ fn block<I: LoopIndex, V, R: Combine<V>>(
     is_plain: bool,
     value: impl Fn(I) -> V,
 ) -> R::Partial {
-    let mut lanes = [R::identity(); LANES];
+    let (mut lanes, is_short) = ([R::identity(); LANES], end - start <= SHORT);
     if is_plain && I::RANK == 1 {
         for _ in 0..(end - start) / order::LANES {
             // The compiler unrolls two short loops sooner than one long one, and only then keeps
@@ -68,6 +73,12 @@ fn block<I: LoopIndex, V, R: Combine<V>>(
                 unsafe { slots.add((position - start) as usize).write(MaybeUninit::new(lifted)) }
             },
         );
+        if is_short {
+            // SAFETY: the walk wrote them.
+            return short_total::<V, R>(unsafe {
+                std::slice::from_raw_parts_mut(slots.cast(), len)
+            });
+        }
         // Whole rounds keep the lanes in registers, and the identity changes nothing.
         let padded = len.next_multiple_of(LANES);
         batch[len..padded].fill(MaybeUninit::new(R::identity()));
@@ -94,4 +105,15 @@ fn halve<V, R: Combine<V>, const HALF: usize>(lanes: &mut [R::Partial; LANES]) {
     for lane in 0..HALF {
         lanes[lane] = R::join(lanes[lane], lanes[lane + HALF]);
     }
+}
+
+#[inline(always)]
+fn short_total<V, R: Combine<V>>(mut lanes: &mut [R::Partial]) -> R::Partial {
+    lanes.iter_mut().for_each(|lane| *lane = R::join(R::identity(), *lane));
+    while lanes.len() > 1 {
+        let (low, high) = lanes.split_at_mut(lanes.len().next_power_of_two() / 2);
+        low.iter_mut().zip(high).for_each(|(left, right)| *left = R::join(*left, *right));
+        lanes = low;
+    }
+    lanes[0]
 }

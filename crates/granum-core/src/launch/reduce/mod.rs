@@ -1,16 +1,17 @@
 //! `parallel_reduce`.
 
+mod destination;
+mod exact;
 mod host;
+mod into;
 pub(crate) mod lanes;
+mod shape;
 pub(crate) mod tree;
 
-use granum_backend::Grid;
-use granum_ir::reduce::{FINISH_ENTRY, Reduction};
-use granum_ir::status::GROUP_SIZE;
-use granum_ir::{MAIN_ENTRY, Pattern, order};
+use granum_ir::Pattern;
+use granum_ir::reduce::Reduction;
 
-use super::Launch;
-use super::plan::{Plan, Step};
+use super::plan::Plan;
 use super::policy::Domain;
 use super::program::describe_for;
 use crate::device::Engine;
@@ -49,7 +50,8 @@ impl Device {
                 host::reduce::<I, K, R>(pool, &launch, domain, *kernel.captures())
             }
             Engine::Accelerator(accelerator) => {
-                let result = accelerator.submit_for_total(&launch, plan(&launch)?)?;
+                let plan = Plan::combining(&launch, shape::steps(1, launch.items), 0)?;
+                let result = accelerator.submit_for_total(&launch, plan)?;
                 // SAFETY: the kernel left a partial result there, in Rust's layout.
                 unsafe { result.as_ptr().cast::<R::Partial>().read_unaligned() }
             }
@@ -59,17 +61,6 @@ impl Device {
 }
 
 fn describe_reduce<I: LoopIndex, K: Kernel<I>, R: Combine<K::Output>>() -> granum_ir::Kernel {
-    let pattern = Pattern::Reduce(Reduction { combiner: combiner::<R, K::Output>() });
+    let pattern = Pattern::Reduce(Reduction::Total(combiner::<R, K::Output>()));
     granum_ir::Kernel { pattern, ..describe_for::<I, K>() }
-}
-
-fn plan(launch: &Launch) -> Result<Plan> {
-    let depth = order::block_length(launch.items) / order::LANES;
-    let groups = launch.items.div_ceil(depth * GROUP_SIZE as u64);
-    let step = |(entry, groups_here): (_, u64)| Step {
-        entry,
-        grid: Grid { groups: [groups_here as u32, 1, 1], threads: [GROUP_SIZE as u32, 1, 1] },
-        words: [launch.items, depth, groups],
-    };
-    Plan::combining(launch, [(MAIN_ENTRY, groups), (FINISH_ENTRY, 1)].map(step), 0)
 }

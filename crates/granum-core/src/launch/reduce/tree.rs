@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::LoopIndex;
 use crate::launch::host::schedule::run_chunks;
 use crate::launch::host::{part, run_shares};
-use crate::launch::policy::{Domain, Schedule};
+use crate::launch::policy::Domain;
 
 /// The total of the `1 << level` blocks from `first` on.
 #[derive(Clone, Copy)]
@@ -102,18 +102,12 @@ fn scheduled_total<I: LoopIndex, P: Copy + Send + Sync>(
     fold: &(dyn Fn(Range<u64>) -> Forest<P> + Sync),
 ) -> P {
     let length = order::block_length(domain.items);
-    let (mut blocks, mut unit) = (Vec::from_iter(0..domain.items.div_ceil(length)), 1);
+    let mut blocks = Vec::from_iter(0..domain.items.div_ceil(length));
     if domain.tuning.is_tiled() {
         let tiles = domain.tiles();
         blocks.sort_by_cached_key(|&block| tiles.position_of(domain.place_of(block * length)));
-        unit = domain.tile(tiles.first).items;
     }
-    let in_blocks = |size: u64| size.saturating_mul(unit).div_ceil(length);
-    let schedule = match domain.tuning.schedule {
-        Schedule::Even => Schedule::Even,
-        Schedule::Static(size) => Schedule::Static(in_blocks(size)),
-        Schedule::Dynamic(size) => Schedule::Dynamic(in_blocks(size)),
-    };
+    let schedule = domain.schedule_in_units_of(length);
     let totals = Vec::from_iter(blocks.iter().map(|_| OnceLock::new()));
     run_chunks(pool, label, schedule, blocks.len() as u64, &|chunk, fault| {
         for &block in &blocks[chunk.start as usize..chunk.end as usize] {

@@ -1,0 +1,75 @@
+//! The reducers whose result is of the type of their values.
+
+use super::compound::over_arrays;
+use super::{Combine, Reducer, ReducerInto, Sides};
+use crate::{Integer, Number, portable};
+
+macro_rules! plain {
+    ($($(#[$doc:meta])* $name:ident $(<$generic:ident: $bound:ident>)? of $value:ty = $identity:expr,
+        |$left:ident, $right:ident| $join:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name;
+
+        #[portable]
+        impl<$($generic: $bound)?> Combine<$value> for $name {
+            type Partial = $value;
+
+            fn identity() -> $value {
+                $identity
+            }
+
+            fn lift(value: $value, _: u64) -> $value {
+                value
+            }
+
+            fn join($left: $value, $right: $value) -> $value {
+                $join
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<I, $($generic: $bound)?> Reducer<$value, I> for $name {
+            type Output = $value;
+
+            fn finish(total: $value, _: &impl Fn(u64) -> I) -> $value {
+                total
+            }
+        }
+
+        #[portable]
+        #[diagnostic::do_not_recommend]
+        impl<I, $($generic: $bound)?> ReducerInto<$value, I> for $name {
+            type Stored = $value;
+
+            fn store(total: $value, _: Sides) -> $value {
+                total
+            }
+        }
+
+        // One impl for any depth would send the compiler into an endless search.
+        over_arrays!($name of $value, $($generic: $bound)?);
+        over_arrays!($name of [$value; M], const M: usize, $($generic: $bound)?);
+    )*};
+}
+
+plain! {
+    /// The sum, which is zero of nothing. Integers wrap.
+    Sum<T: Number> of T = T::ZERO, |a, b| a.wrapping_add(b);
+    /// The product, which is one of nothing. Integers wrap.
+    Prod<T: Number> of T = T::ONE, |a, b| a.wrapping_mul(b);
+    /// The least value, ignoring NaN. Of nothing it is infinity, or the greatest integer.
+    Min<T: Number> of T = T::HIGHEST, |a, b| a.min(b);
+    /// The greatest value, ignoring NaN. Of nothing it is minus infinity, or the least integer.
+    Max<T: Number> of T = T::LOWEST, |a, b| a.max(b);
+    /// The bits that every value has. Of nothing it is all ones.
+    BitwiseAnd<T: Integer> of T = !T::ZERO, |a, b| a & b;
+    /// The bits that any value has.
+    BitwiseOr<T: Integer> of T = T::ZERO, |a, b| a | b;
+    /// The bits that an odd number of values have.
+    BitwiseXor<T: Integer> of T = T::ZERO, |a, b| a ^ b;
+    /// Whether every iteration returns `true`. All of them run.
+    All of bool = true, |a, b| a & b;
+    /// Whether any iteration returns `true`. All of them run.
+    Any of bool = false, |a, b| a | b;
+}
