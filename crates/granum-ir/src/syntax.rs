@@ -227,6 +227,8 @@ pub enum Intrinsic {
     HostHint,
     /// The extents of a view.
     Extents,
+    /// The value of a view's map.
+    MapOf,
     /// The length of an array.
     ArrayLen,
 }

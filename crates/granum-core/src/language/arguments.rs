@@ -17,6 +17,9 @@ pub(crate) struct ViewArgument<'a> {
 pub struct Arguments<'a> {
     pub(crate) words: SmallVec<[u64; 48]>,
     pub(crate) views: SmallVec<[ViewArgument<'a>; 8]>,
+    /// The address of each reference among the captures, and the layout of its target. Only a
+    /// graph asks for them.
+    pub(crate) references: Option<Vec<(usize, std::alloc::Layout)>>,
 }
 
 impl Arguments<'_> {

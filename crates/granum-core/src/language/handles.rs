@@ -156,7 +156,7 @@ unsafe impl<T: Element, const R: usize, M: Map<R>> Portable for In<'_, T, R, M> 
 /// A kernel that writes `u` along its index `i` hands a helper `&mut u[[.., i]]`, which the helper
 /// takes as `&mut Out<T, 1>`.
 pub struct Out<'a, T, const R: usize, M = Plain> {
-    raw: Raw<'a, T, R, M>,
+    pub(crate) raw: Raw<'a, T, R, M>,
     pinned: Axes,
     /// The iteration's own coordinate on each pinned axis.
     pins: [i64; R],

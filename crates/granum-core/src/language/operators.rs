@@ -10,7 +10,7 @@ pub mod op {
         ($($name:ident)*) => {$(pub struct $name;)*};
     }
 
-    markers!(Neg Not PartialEq PartialOrd Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr);
+    markers!(Neg Not PartialEq Lt Le Gt Ge Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr);
     markers!(AddAssign SubAssign MulAssign DivAssign RemAssign);
     markers!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
 }

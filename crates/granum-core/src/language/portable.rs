@@ -102,6 +102,9 @@ unsafe impl<T: Portable> Portable for &T {
 
     #[inline]
     fn flatten<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        if let Some(references) = &mut arguments.references {
+            references.push((std::ptr::from_ref(self).addr(), std::alloc::Layout::new::<T>()));
+        }
         T::flatten(self, arguments);
     }
 }

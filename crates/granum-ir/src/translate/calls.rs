@@ -128,6 +128,7 @@ impl Translator {
                 let extents = self.handle(view)?.extents.into_iter().map(Value::from);
                 return Ok(Value::Parts(Shape::List, extents.collect()));
             }
+            (Intrinsic::MapOf, view) => return Ok(self.handle(view)?.map),
             (Intrinsic::ArrayLen, array) => Operand::size(array.len()?),
             (Intrinsic::Binary(op), left) => return self.primitive(op, left, rest[0].into()),
             (Intrinsic::Atomic(op), Value::Parts(Shape::Atomic(scalar), mut parts)) => {

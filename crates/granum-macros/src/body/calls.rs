@@ -9,8 +9,10 @@ use super::places::Use;
 use super::{Both, Name, Refutable, Rewriter, peel, refuse, unzip};
 use crate::{at, twin_of};
 
-const PRIMITIVES: [&str; 13] =
-    ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+const PRIMITIVES: [&str; 15] = [
+    "bool", "bf16", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32",
+    "u64", "usize",
+];
 
 /// The twin of a free function hangs on a struct of the function's own name. Importing the name
 /// hides the stand-in of [`Rewriter::stand_ins`] only if there is such a struct.
@@ -106,8 +108,8 @@ impl Rewriter {
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> syn::Result<Both> {
-        let measures =
-            ["extents", "extent", "len", "is_empty"].iter().any(|name| call.method == name);
+        let measures = ["extents", "extent", "len", "is_empty", "contains", "starts"];
+        let measures = measures.iter().any(|name| call.method == name);
         let usage = if measures { Use::Measure } else { Use::Read };
         let Both { host: receiver, data: receiver_data } = self.expr_for(&call.receiver, usage)?;
         let (hosts, data) = unzip(self.all(&call.args)?);

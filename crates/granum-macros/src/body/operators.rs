@@ -26,10 +26,10 @@ fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
         BinOp::Shr(_) => plain("Shr"),
         BinOp::Eq(_) => ("Eq", "PartialEq", false),
         BinOp::Ne(_) => ("Ne", "PartialEq", false),
-        BinOp::Lt(_) => ("Lt", "PartialOrd", false),
-        BinOp::Le(_) => ("Le", "PartialOrd", false),
-        BinOp::Gt(_) => ("Gt", "PartialOrd", false),
-        BinOp::Ge(_) => ("Ge", "PartialOrd", false),
+        BinOp::Lt(_) => plain("Lt"),
+        BinOp::Le(_) => plain("Le"),
+        BinOp::Gt(_) => plain("Gt"),
+        BinOp::Ge(_) => plain("Ge"),
         BinOp::AddAssign(_) => ("Add", "AddAssign", true),
         BinOp::SubAssign(_) => ("Sub", "SubAssign", true),
         BinOp::MulAssign(_) => ("Mul", "MulAssign", true),
@@ -74,7 +74,10 @@ impl Rewriter {
         };
         let slot = self.slot(span);
         let (fact, name) = (self.operator(span, name, &slot, &slot), format_ident!("{name}"));
-        let host = quote_spanned!(at(unary.expr.span())=> #op #slot.tie(#host));
+        // The `match` keeps the type that the result must have from flowing into the operand.
+        let operand = Ident::new("operand", at(unary.expr.span()));
+        let host =
+            quote_spanned!(operand.span()=> (match #slot.tie(#host) { #operand => #op #operand }));
         Ok(Both { host, data: quote!(E::Unary(UnaryOp::#name, &#data, #fact)) })
     }
 
