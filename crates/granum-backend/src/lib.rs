@@ -1,9 +1,10 @@
-//! The back ends of Granum: threads, OpenCL and CUDA.
+//! The back ends of Granum: threads, OpenCL, CUDA and HIP.
 
 mod cache;
 mod checks;
 pub mod cuda;
 mod error;
+pub mod hip;
 mod host_buffer;
 mod host_memory;
 pub mod opencl;

@@ -46,7 +46,7 @@ pub struct QueueInfo {
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    /// Groups along x, y and z: at least 1, and at most 2³¹ − 1, 65535 and 65535.
+    /// Groups along x, y and z: at least 1, and at most 2²⁴ − 1, 65535 and 65535.
     pub groups: [u32; 3],
     /// Threads in a group along x, y and z: at most 256 in all, and 64 along z.
     pub threads: [u32; 3],

@@ -7,7 +7,8 @@ use granum::{Device, Result};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct DeviceOptions {
-    /// serial, threads, cuda[:N] or opencl[:N] [default: GRANUM_DEVICE, else a GPU, else threads]
+    /// serial, threads, cuda[:N], hip[:N] or opencl[:N] [default: GRANUM_DEVICE, else a GPU, else
+    /// threads]
     #[arg(long, global = true, value_name = "NAME")]
     device: Option<String>,
     /// Threads of the `threads` device [default: GRANUM_THREADS, else one per core]

@@ -51,7 +51,7 @@ impl Folder {
 fn info_lists_every_back_end() {
     let report = json(granum().arg("info").env("GRANUM_DEVICE", "abacus"), 0);
     let devices = report["devices"].as_array().unwrap();
-    for name in ["serial", "threads", "opencl", "cuda"] {
+    for name in ["serial", "threads", "cuda", "hip", "opencl"] {
         let device =
             devices.iter().find(|d| d["name"].as_str().unwrap().starts_with(name)).unwrap();
         assert!(device["available"].is_boolean() && device["detail"] != "");
@@ -164,7 +164,7 @@ fn bad_input_gets_one_message_and_code_2() {
         ("complex.mtx", "array complex general\n1 1\n1 0"),
         ("nan.mtx", "array real general\n2 1\n1\nnan"),
     ]);
-    let cases: [(&str, &[&str]); 24] = [
+    let cases: [(&str, &[&str]); 25] = [
         ("matrix absent.mtx", &["absent.mtx", "cannot open"]),
         ("matrix comma.mtx --out never.mtx", &["comma.mtx, line 3", "comma"]),
         ("matrix a.mtx --out b.npy", &["Matrix Market, not .npy"]),
@@ -178,6 +178,7 @@ fn bad_input_gets_one_message_and_code_2() {
         ("solve a.mtx --tol -1e-8", &["--tol"]),
         ("solve a.mtx --threads 0", &["--threads"]),
         ("solve a.mtx --device cuda:99", &["cuda"]),
+        ("solve a.mtx --device hip:99", &["install"]),
         ("solve a.mtx --out x.csv", &[".npy"]),
         ("solve a.mtx --out absent/x.mtx", &["no folder absent"]),
         ("solve huge.mtx", &["huge.mtx", "singular", "row 4"]),

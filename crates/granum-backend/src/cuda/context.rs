@@ -9,16 +9,8 @@ use super::discovery::FoundDevice;
 use super::{failed, memory, nvrtc};
 use crate::cache::MemoryCache;
 use crate::checks::{c_string, unavailable};
+use crate::streams::Handle;
 use crate::{DiskCache, Result};
-
-/// A pointer that only the driver looks behind.
-#[derive(Clone, Copy)]
-pub(super) struct Handle<P>(pub(super) P);
-
-// SAFETY: the driver lets any thread use any of its handles.
-unsafe impl<T> Send for Handle<*mut T> {}
-// SAFETY: as above, and it locks them itself.
-unsafe impl<T> Sync for Handle<*mut T> {}
 
 pub(super) struct DeviceContext {
     pub(super) device: &'static FoundDevice,

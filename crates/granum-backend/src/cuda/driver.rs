@@ -4,10 +4,10 @@ use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::result::{self, event, stream};
 use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUevent_wait_flags, CUfunction, CUstream};
 
-use super::context::{DeviceContext, Handle};
+use super::context::DeviceContext;
 use super::memory;
 use crate::checks::unavailable;
-use crate::streams::{Address, Driver, parameters};
+use crate::streams::{Address, Driver, Handle, parameters};
 use crate::{Grid, Placement, QueueInfo, Result};
 
 // SAFETY: each method is the driver's call of the same meaning, made in the device's context.

@@ -5,6 +5,15 @@
 use super::Driver;
 use crate::Result;
 
+/// A pointer that only the driver looks behind.
+#[derive(Clone, Copy)]
+pub(crate) struct Handle<P>(pub(crate) P);
+
+// SAFETY: the driver lets any thread use any of its handles.
+unsafe impl<T> Send for Handle<*mut T> {}
+// SAFETY: as above, and it locks them itself.
+unsafe impl<T> Sync for Handle<*mut T> {}
+
 /// Shared by a queue and the buffers that it has used, which are freed in its order.
 pub(super) struct Stream<D: Driver> {
     pub driver: &'static D,

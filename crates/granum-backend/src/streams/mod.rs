@@ -10,6 +10,7 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
+pub(crate) use handles::Handle;
 pub use queue::StreamQueue;
 
 use crate::{Grid, Placement, QueueInfo, Result};

@@ -1,9 +1,9 @@
 //! Chooses a device from a name, the environment and what the machine has.
 
-use granum_backend::{Pool, Queue, QueueInfo, cuda, opencl};
+use granum_backend::{Pool, Queue, QueueInfo, cuda, hip, opencl};
 
 use super::settings::Settings;
-use crate::{Device, Error, ErrorKind, Result, invalid};
+use crate::{Device, Result, invalid};
 
 struct Backend {
     name: &'static str,
@@ -12,8 +12,9 @@ struct Backend {
 }
 
 /// In the order in which a GPU is looked for.
-const BACKENDS: [Backend; 2] = [
+const BACKENDS: [Backend; 3] = [
     Backend { name: "cuda", devices: cuda::devices, open: cuda::open },
+    Backend { name: "hip", devices: hip::devices, open: hip::open },
     Backend { name: "opencl", devices: opencl::devices, open: opencl::open },
 ];
 
@@ -104,12 +105,9 @@ impl DeviceOptions {
                     Some(count_gpus(&devices)).filter(|&gpus| gpus > 0).unwrap_or(devices.len());
                 backend.open_device(settings.device_index(count)?)
             }
-            _ if family == "hip" => Err(Error::new(
-                ErrorKind::Unavailable,
-                "Granum has no HIP back end; install ROCm's OpenCL runtime, and use `opencl`",
-            )),
             _ => Err(invalid(format!(
-                "`{name}` is no device; the names are `serial`, `threads`, `opencl[:N]` and `cuda[:N]`"
+                "`{name}` is no device; the names are `serial`, `threads`, `cuda[:N]`, `hip[:N]` and \
+                 `opencl[:N]`"
             ))),
         }
     }

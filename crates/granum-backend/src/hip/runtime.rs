@@ -1,0 +1,106 @@
+//! As much of the HIP runtime as is used. All of it is the same from ROCm 6.2 to 7.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::mem::MaybeUninit;
+
+use super::library::{functions, owned_text};
+use crate::{Error, ErrorKind};
+
+pub(super) type Pointer = *mut c_void;
+
+/// `hipError_t`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+#[must_use]
+pub(super) struct Status(c_uint);
+
+pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
+pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;
+pub(super) const MEM_ATTACH_GLOBAL: c_uint = 1;
+pub(super) const MEM_ADVISE_SET_COARSE_GRAIN: c_uint = 100;
+pub(super) const HOST_MALLOC_PORTABLE: c_uint = 1;
+pub(super) const HOST_MALLOC_MAPPED: c_uint = 2;
+pub(super) const HOST_MALLOC_NON_COHERENT: c_uint = 1 << 31;
+pub(super) const MEMCPY_DEFAULT: c_uint = 4;
+
+/// `hipDeviceProp_tR0600`, whose name fixes its layout. No other call gives the architecture.
+#[repr(C, align(8))]
+pub(super) struct Properties {
+    pub(super) name: [u8; 256],
+    _between: [u8; 904],
+    pub(super) architecture: [u8; 256],
+    _rest: [u8; 56],
+}
+
+functions! {
+    /// `libamdhip64`.
+    Runtime in ["libamdhip64.so.7", "libamdhip64.so.6"];
+    hipGetErrorString(status: Status) -> *const c_char;
+    hipRuntimeGetVersion(version: *mut c_int) -> Status;
+    hipGetDeviceCount(count: *mut c_int) -> Status;
+    hipGetDevicePropertiesR0600(properties: *mut Properties, device: c_int) -> Status;
+    hipSetDevice(device: c_int) -> Status;
+    hipStreamCreateWithFlags(stream: *mut Pointer, flags: c_uint) -> Status;
+    hipStreamDestroy(stream: Pointer) -> Status;
+    hipStreamSynchronize(stream: Pointer) -> Status;
+    hipStreamWaitEvent(stream: Pointer, event: Pointer, flags: c_uint) -> Status;
+    hipEventCreateWithFlags(event: *mut Pointer, flags: c_uint) -> Status;
+    hipEventDestroy(event: Pointer) -> Status;
+    hipEventRecord(event: Pointer, stream: Pointer) -> Status;
+    hipMalloc(start: *mut Pointer, bytes: usize) -> Status;
+    hipMallocManaged(start: *mut Pointer, bytes: usize, flags: c_uint) -> Status;
+    hipMemAdvise(start: Pointer, bytes: usize, advice: c_uint, device: c_int) -> Status;
+    hipHostMalloc(start: *mut Pointer, bytes: usize, flags: c_uint) -> Status;
+    hipFree(start: Pointer) -> Status;
+    hipHostFree(start: Pointer) -> Status;
+    hipMemsetAsync(start: Pointer, byte: c_int, bytes: usize, stream: Pointer) -> Status;
+    hipMemcpyAsync(to: Pointer, from: Pointer, bytes: usize, kind: c_uint, stream: Pointer) -> Status;
+    hipModuleLoadData(module: *mut Pointer, image: *const c_void) -> Status;
+    hipModuleGetFunction(function: *mut Pointer, module: Pointer, name: *const c_char) -> Status;
+    hipModuleLaunchKernel(
+        function: Pointer,
+        groups_x: c_uint, groups_y: c_uint, groups_z: c_uint,
+        threads_x: c_uint, threads_y: c_uint, threads_z: c_uint,
+        shared_bytes: c_uint, stream: Pointer, parameters: *mut Pointer, extra: *mut Pointer
+    ) -> Status;
+}
+
+impl Status {
+    const SUCCESS: Self = Self(0);
+    const OUT_OF_MEMORY: Self = Self(2);
+    pub(super) const NO_DEVICE: Self = Self(100);
+    const LAUNCH_OUT_OF_RESOURCES: Self = Self(701);
+
+    pub(super) fn result(self) -> Result<(), Self> {
+        if self == Self::SUCCESS { Ok(()) } else { Err(self) }
+    }
+}
+
+/// What `call` leaves behind its pointer.
+///
+/// # Safety
+/// All zeros must be a `T`, and so must whatever `call` writes.
+pub(super) unsafe fn output<T>(call: impl FnOnce(*mut T) -> Status) -> Result<T, Status> {
+    let mut value = MaybeUninit::zeroed();
+    call(value.as_mut_ptr()).result()?;
+    // SAFETY: the caller's promise is the same.
+    Ok(unsafe { value.assume_init() })
+}
+
+impl Runtime {
+    pub(super) fn explain(&self, status: Status) -> String {
+        // SAFETY: it takes any number, and returns a constant string.
+        let text = unsafe { owned_text((self.hipGetErrorString)(status)) };
+        format!("{text} (error {})", status.0)
+    }
+
+    /// The error of a call that was meant to do `action`.
+    pub(super) fn failed(&self, action: &str, status: Status) -> Error {
+        let kind = match status {
+            Status::OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+            Status::LAUNCH_OUT_OF_RESOURCES => ErrorKind::Kernel,
+            _ => ErrorKind::Driver,
+        };
+        Error::new(kind, format!("HIP could not {action}: {}", self.explain(status)))
+    }
+}
