@@ -2,6 +2,7 @@
 
 mod boxes;
 mod exact_sums;
+mod executor;
 mod into_views;
 mod large_outputs;
 mod more_reducers;
@@ -20,4 +21,5 @@ pub const GROUPS: &[&[Case]] = &[
     tuning::CASES,
     into_views::CASES,
     exact_sums::CASES,
+    executor::CASES,
 ];
