@@ -89,10 +89,9 @@ impl Executor {
     ) -> Result<()> {
         let Some((domain, dealer)) = deal(label, policy, parts)? else { return Ok(()) };
         let run = |piece: &Piece<I>| {
-            // A local copy cannot seem to change when the body writes.
-            let dealer = dealer;
+            let body = &body;
             // SAFETY: the dealer has checked the indices, and each is visited once.
-            piece.walk(true, |index| body(index, unsafe { P::piece(dealer, index) }));
+            piece.walk(true, move |index| body(index, unsafe { P::piece(dealer, index) }));
         };
         pieces::run(&self.pool, label, &domain, P::is_column_major(dealer), &run);
         Ok(())
@@ -129,15 +128,15 @@ impl Executor {
     ) -> Result<R::Output> {
         let _ = reducer;
         let Some((domain, dealer)) = deal(label, policy, parts)? else {
-            return Ok(R::finish(R::identity(), &|_| unreachable!("the identity has no index")));
+            return Ok(R::finish(R::identity(), |_| unreachable!("the identity has no index")));
         };
         let total = tree::total(&self.pool, label, &domain, R::join, |blocks| {
-            let (dealer, body) = (dealer, &body);
+            let body = &body;
             // SAFETY: the dealer has checked the indices, and each is visited once.
             let value = move |index| body(index, unsafe { P::piece(dealer, index) });
             lanes::fold::<I, V, R>(&domain, 0..domain.items, blocks, false, value)
         });
-        Ok(R::finish(total, &|position| domain.index_at(position)))
+        Ok(R::finish(total, |position| domain.index_at(position)))
     }
 
     /// Adds what `body` returns for each index of `policy`, as [`Device::exact_sum`] does.

@@ -2,7 +2,7 @@
 
 use super::sides::Locate;
 use super::{Combine, Reducer, ReducerInto, Sides};
-use crate::{Max, MaxLoc, Min, MinLoc, Number, portable};
+use crate::{Max, MaxLoc, Min, MinLoc, Number, Portable, portable};
 
 macro_rules! tuples {
     ($(($($reducer:ident $value:ident $at:tt)*))*) => {$(
@@ -23,11 +23,12 @@ macro_rules! tuples {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
         impl<I, $($reducer: Reducer<$value, I>, $value),*> Reducer<($($value,)*), I> for ($($reducer,)*) {
             type Output = ($($reducer::Output,)*);
 
-            fn finish(total: Self::Partial, index_at: &impl Fn(u64) -> I) -> Self::Output {
+            fn finish(total: Self::Partial, index_at: impl Fn(u64) -> I + Copy) -> Self::Output {
                 ($($reducer::finish(total.$at, index_at),)*)
             }
         }
@@ -76,11 +77,12 @@ macro_rules! over_arrays {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
         impl<I, const N: usize, $($generics)*> Reducer<[$value; N], I> for $name {
             type Output = [$value; N];
 
-            fn finish(total: [$value; N], _: &impl Fn(u64) -> I) -> [$value; N] {
+            fn finish(total: [$value; N], _: impl Fn(u64) -> I + Copy) -> [$value; N] {
                 total
             }
         }
@@ -121,11 +123,12 @@ macro_rules! both {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
-        impl<T: Number, I> Reducer<T, I> for $name {
+        impl<T: Number, I: Portable> Reducer<T, I> for $name {
             type Output = <$pair as Reducer<(T, T), I>>::Output;
 
-            fn finish(total: Self::Partial, index_at: &impl Fn(u64) -> I) -> Self::Output {
+            fn finish(total: Self::Partial, index_at: impl Fn(u64) -> I + Copy) -> Self::Output {
                 <$pair as Reducer<(T, T), I>>::finish(total, index_at)
             }
         }

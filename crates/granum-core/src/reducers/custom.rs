@@ -71,11 +71,12 @@ impl<R: CustomReducer> Combine<R::Value> for R {
     }
 }
 
+#[portable]
 #[diagnostic::do_not_recommend]
 impl<R: CustomReducer, I> Reducer<R::Value, I> for R {
     type Output = R::Output;
 
-    fn finish(total: R::Value, _: &impl Fn(u64) -> I) -> R::Output {
+    fn finish(total: R::Value, _: impl Fn(u64) -> I + Copy) -> R::Output {
         <R as CustomReducer>::finish(total)
     }
 }

@@ -5,7 +5,7 @@
 
 use super::sides::{Locate, NOWHERE};
 use super::{Combine, Reducer, ReducerInto, Sides};
-use crate::{Number, portable};
+use crate::{Number, Portable, portable};
 
 const FIRST: u64 = 0;
 /// It leaves the top bit, so that no item's key is [`NOWHERE`].
@@ -43,12 +43,13 @@ macro_rules! extremes {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
-        impl<T: Number, I> Reducer<T, I> for $name {
+        impl<T: Number, I: Portable> Reducer<T, I> for $name {
             type Output = Option<(T, I)>;
 
-            fn finish((value, key): (T, u64), index_at: &impl Fn(u64) -> I) -> Self::Output {
-                (key != NOWHERE).then(|| (value, index_at(key ^ $flip)))
+            fn finish((value, key): (T, u64), index_at: impl Fn(u64) -> I + Copy) -> Self::Output {
+                if key == NOWHERE { None } else { Some((value, index_at(key ^ $flip))) }
             }
         }
 
@@ -100,12 +101,13 @@ macro_rules! searches {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
-        impl<I> Reducer<bool, I> for $name {
+        impl<I: Portable> Reducer<bool, I> for $name {
             type Output = Option<I>;
 
-            fn finish(key: u64, index_at: &impl Fn(u64) -> I) -> Option<I> {
-                (key != NOWHERE).then(|| index_at(key ^ $flip))
+            fn finish(key: u64, index_at: impl Fn(u64) -> I + Copy) -> Option<I> {
+                if key == NOWHERE { None } else { Some(index_at(key ^ $flip)) }
             }
         }
 

@@ -45,12 +45,13 @@ pub(crate) fn combiner<R: Combine<V>, V>() -> Combiner {
     note = "a kernel returns a number for one reducer, and a tuple of numbers for a tuple of reducers",
     note = "a `;` after the kernel's last expression makes it return `()`"
 )]
+#[portable]
 pub trait Reducer<V, I>: Combine<V> {
     /// The result.
     type Output;
 
     #[doc(hidden)]
-    fn finish(total: Self::Partial, index_at: &impl Fn(u64) -> I) -> Self::Output;
+    fn finish(total: Self::Partial, index_at: impl Fn(u64) -> I + Copy) -> Self::Output;
 }
 
 /// A reducer whose result can stay on a device, in an element of a view.

@@ -28,11 +28,12 @@ macro_rules! plain {
             }
         }
 
+        #[portable]
         #[diagnostic::do_not_recommend]
         impl<I, $($generic: $bound)?> Reducer<$value, I> for $name {
             type Output = $value;
 
-            fn finish(total: $value, _: &impl Fn(u64) -> I) -> $value {
+            fn finish(total: $value, _: impl Fn(u64) -> I + Copy) -> $value {
                 total
             }
         }

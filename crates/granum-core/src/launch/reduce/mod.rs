@@ -56,7 +56,7 @@ impl Device {
                 unsafe { result.as_ptr().cast::<R::Partial>().read_unaligned() }
             }
         };
-        Ok(R::finish(total, &|position| domain.index_at(position)))
+        Ok(R::finish(total, |position| domain.index_at(position)))
     }
 }
 
