@@ -1,6 +1,8 @@
 //! The ways to write a view.
 
+mod lists;
 mod own_pieces;
+mod segments;
 mod struct_views;
 mod tiles;
 
@@ -9,7 +11,8 @@ use granum::{Device, Element, Layout, Result, View, deep_copy};
 use crate::case::Case;
 use crate::panics::panic_text;
 
-pub const GROUPS: &[&[Case]] = &[own_pieces::CASES, struct_views::CASES, tiles::CASES];
+pub const GROUPS: &[&[Case]] =
+    &[own_pieces::CASES, struct_views::CASES, tiles::CASES, segments::CASES, lists::CASES];
 
 /// A view `u` of these elements, which are in row-major order whatever its layout.
 fn view_of<T: Element, const R: usize>(
