@@ -1,6 +1,7 @@
 //! Runs cases and controls on back ends, and reports as `cargo test` does.
 
 use std::env;
+use std::ffi::OsStr;
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -23,9 +24,11 @@ pub fn run(
                 .map_err(|reason| format!("cannot open {backend}: {reason}"))?;
             println!("{backend}: {}", description.trim());
         }
-        let chosen = cases().filter(|case| case.is_in_sanitizer_subset || !sanitizer_subset);
-        trials.extend(chosen.map(|case| case_trial(backend.clone(), case)));
         trials.extend(controls(backend).map(control_trial));
+    }
+    // Back ends take turns, since PoCL compiles one kernel at a time and would leave cores idle.
+    for case in cases().filter(|case| case.is_in_sanitizer_subset || !sanitizer_subset) {
+        trials.extend(backends.iter().map(|backend| case_trial(backend.clone(), case)));
     }
     let selected = || trials.iter().filter(|trial| !options.is_filtered_out(trial));
     if selected().next().is_none() {
@@ -78,7 +81,7 @@ fn control_trial(control: &'static Control) -> Trial {
 }
 
 /// Runs this program again, and returns its output or the reason that it failed.
-fn in_own_process(arguments: &[&str]) -> Result<String, String> {
+pub fn in_own_process(arguments: &[impl AsRef<OsStr>]) -> Result<String, String> {
     let output = env::current_exe()
         .and_then(|program| Command::new(program).args(arguments).output())
         .map_err(|error| error.to_string())?;

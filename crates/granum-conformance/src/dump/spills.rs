@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use granum_backend::cuda::nvrtc;
 use libtest_mimic::{Arguments, Failed, Trial};
 
+use super::files;
 use crate::cuda_on_cpu::ARCHITECTURE;
 
 /// Keeps 64 values alive across a loop, with 32 registers per thread.
@@ -31,21 +32,13 @@ struct Usage {
 }
 
 pub fn run(folder: &Path) -> Result<ExitCode, Failed> {
-    let entries = fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, Failed>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu"));
-    paths.sort();
-    if paths.is_empty() {
-        return Err(format!("{} holds no .cu file", folder.display()).into());
-    }
-
     let mut trials = vec![Trial::test("control::a_spill_is_caught", || {
         match check(&usages(SPILLING_KERNEL)?) {
             Ok(()) => Err("the planted spill was not found".into()),
             Err(_) => Ok(()),
         }
     })];
-    for path in paths {
+    for path in files(folder, "cu")? {
         let name = path.file_name().unwrap_or_default().display().to_string();
         let usages = usages(&fs::read_to_string(&path)?);
         for Usage { entry, registers, .. } in usages.iter().flatten() {
