@@ -55,21 +55,47 @@ same_solution() {
   done
   [[ ${hashes[0]} == "${hashes[1]}" ]]
 }
-export -f same_solution
+
+# same_checksum EXAMPLE: fails unless it succeeds on the GPU and the CPU, with one last line.
+same_checksum() {
+  local device output lines=()
+  for device in cuda threads; do
+    output=$(GRANUM_DEVICE=$device "$1") || return
+    echo "$output"
+    lines+=("${output##*$'\n'}")
+  done
+  [[ -n ${lines[0]} && ${lines[0]} == "${lines[1]}" ]]
+}
+
+# built LOG STATUS: waits for the file that a background build leaves its exit code in.
+built() {
+  until [[ -s $2 ]]; do sleep 0.2; done
+  cat "$1"
+  return "$(<"$2")"
+}
+export -f same_solution same_checksum built
 
 conformance=$bundle/bin/granum-conformance
 : >"$logs/benchmarks.log"
 if step device 30 "$conformance" probe cuda; then
+  # nvcc needs no GPU, so it works while the tests run.
+  {
+    timeout --kill-after=5 180 nvcc -std=c++17 -O3 -arch=native "$bundle/cuda/peer.cu" \
+      -lcublas -lcusparse -o "$work/peer"
+    echo $? >"$work/nvcc.status"
+  } >"$work/nvcc.log" 2>&1 </dev/null &
   step surface 20 "$bundle/bin/surface"
   step conformance 130 "$conformance" run cuda --quiet
   step same-solution 30 bash -c 'same_solution "$0"' "$bundle/bin/granum"
+  for example in "$bundle"/examples/*; do
+    step "${example##*/}" 25 bash -c 'same_checksum "$0"' "$example"
+  done
   for tool in memcheck racecheck synccheck; do
     # A case may ask the driver for what it must refuse, such as too much memory.
     step "$tool" 40 compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
       "$conformance" run cuda --sanitizer-subset --test-threads 1 --quiet
   done
-  step nvcc 90 nvcc -std=c++17 -O3 -arch=native "$bundle/cuda/peer.cu" \
-    -lcublas -lcusparse -o "$work/peer" &&
+  step nvcc 185 bash -c 'built "$0.log" "$0.status"' "$work/nvcc" &&
     step benchmarks "$deadline" "$bundle/bin/xtask" compare --device cuda --rounds 3 \
       --granum "$bundle/bin/granum" --peer "$work/peer"
 fi

@@ -16,15 +16,17 @@ pub fn build(workspace: &Workspace) -> Result<()> {
     let others = ["granum-conformance", "examples/surface", "xtask"].map(|name| tests.join(name));
 
     let bundle = workspace.fresh_folder("gpu-bundle")?;
-    for folder in ["bin", "cuda"] {
+    for folder in ["bin", "examples", "cuda"] {
         fs::create_dir(bundle.join(folder))?;
     }
     let mut bytes = fs::copy("xtask/gpu-bundle.sh", bundle.join("run"))?;
     for source in ["peer.hpp", "cuda/peer.cu", "cuda/device.cuh"] {
         bytes += fs::copy(workspace.root.join("benches").join(source), bundle.join(source))?;
     }
-    for program in others.iter().chain([&granum]) {
-        let stripped = bundle.join("bin").join(program.file_name().unwrap_or_default());
+    let tools = others.into_iter().chain([granum]).map(|program| ("bin", program));
+    let examples = workspace.examples.iter().map(|name| tests.join("examples").join(name));
+    for (folder, program) in tools.chain(examples.map(|program| ("examples", program))) {
+        let stripped = bundle.join(folder).join(program.file_name().unwrap_or_default());
         command("strip", 1).arg(program).arg("-o").arg(&stripped).run()?;
         bytes += stripped.metadata()?.len();
     }

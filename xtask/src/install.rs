@@ -9,11 +9,15 @@ use crate::process::{Run, command};
 
 const DEBIAN_PACKAGES: [&str; 4] = ["pocl-opencl-icd", "ocl-icd-libopencl1", "oclgrind", "g++"];
 const NVRTC_VERSION: &str = "13.0.88";
+const HIP_VERSION: &str = "6.3.3";
 
 /// Installs what is missing, and sets this process's environment so that its children find it.
 ///
+/// It returns the `ROCM_PATH` of its hiprtc, if there is one. That is for the HIP checks alone: the
+/// folder has a C++ library of its own, and must not take the place of the ROCm of a real GPU.
+///
 /// A failed installation is only reported: the probe of each back end decides what it costs.
-pub fn prepare() -> Result<()> {
+pub fn prepare() -> Result<Option<PathBuf>> {
     let cache = env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cache")))
@@ -35,18 +39,26 @@ pub fn prepare() -> Result<()> {
     {
         eprintln!("could not install NVRTC: {error:#}");
     }
+    let rocm = install_hip(&cache.join(format!("hip-{HIP_VERSION}")))
+        .inspect_err(|error| eprintln!("could not install hiprtc with micromamba: {error:#}"));
 
     let mut libraries = vec![nvrtc.join("nvidia/cu13/lib")];
     libraries.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
     // SAFETY: xtask starts no thread.
     unsafe { env::set_var("LD_LIBRARY_PATH", env::join_paths(libraries)?) };
-    for (variable, folder) in [("POCL_CACHE_DIR", "pocl"), ("GRANUM_CACHE_DIR", "kernels")] {
+    let defaults = [
+        ("POCL_CACHE_DIR", cache.join("pocl")),
+        ("GRANUM_CACHE_DIR", cache.join("kernels")),
+        // PoCL would compile each kernel again for each shape of group.
+        ("POCL_WORK_GROUP_SPECIALIZATION", "0".into()),
+    ];
+    for (variable, value) in defaults {
         if env::var_os(variable).is_none() {
             // SAFETY: xtask starts no thread.
-            unsafe { env::set_var(variable, cache.join(folder)) };
+            unsafe { env::set_var(variable, value) };
         }
     }
-    Ok(())
+    Ok(rocm.ok())
 }
 
 fn is_installed(package: &str) -> bool {
@@ -80,4 +92,22 @@ fn install_nvrtc(folder: &Path) -> Result<()> {
         .arg(format!("nvidia-cuda-nvrtc=={NVRTC_VERSION}"))
         .run()?;
     Ok(fs::rename(partial, folder)?)
+}
+
+fn install_hip(folder: &Path) -> Result<PathBuf> {
+    // An environment holds its own path and cannot be renamed, so a file marks it as whole.
+    let mark = folder.join("installed");
+    if !mark.exists() {
+        println!("installing HIP {HIP_VERSION} into {}", folder.display());
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        command("micromamba", 10)
+            .args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"])
+            .arg(folder)
+            .arg(format!("hip-runtime-amd={HIP_VERSION}"))
+            .run()?;
+        fs::write(mark, "")?;
+    }
+    Ok(folder.into())
 }

@@ -1,20 +1,20 @@
 //! `cargo xtask test`: every check, and an account of what could not be checked here.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::process::{Run, cargo, command};
+use crate::checks::{Checks, REAL_GPUS};
+use crate::process::{Run, cargo};
 use crate::workspace::Workspace;
 use crate::{install, vectors};
 
 type Step = fn(&mut Checks) -> Result<()>;
 
-const STEPS: [(&str, Step); 10] = [
+const STEPS: [(&str, Step); 11] = [
     ("fmt", |_| cargo("fmt --all --check").run()),
     ("clippy", clippy),
     ("tests", tests),
@@ -23,12 +23,11 @@ const STEPS: [(&str, Step); 10] = [
     ("drivers", drivers),
     ("conformance", conformance),
     ("surface", surface),
+    ("examples", examples),
     ("matrices", matrices),
     ("vectors", vector_instructions),
 ];
 
-/// The one back end that CI may lack.
-const REAL_GPU: &str = "cuda";
 /// This back end opens only where NVRTC is installed.
 const CUDA_ON_CPU: &str = "cuda-on-cpu";
 
@@ -37,8 +36,7 @@ pub fn step_names() -> [&'static str; STEPS.len()] {
 }
 
 pub fn run(workspace: &Workspace, chosen: &[&str]) -> Result<()> {
-    install::prepare()?;
-    let mut checks = Checks { workspace, programs: None, missing: BTreeMap::new() };
+    let mut checks = Checks::new(workspace, install::prepare()?);
     let mut outcomes = Vec::new();
     for (name, step) in STEPS.into_iter().filter(|(name, _)| chosen.contains(name)) {
         println!("\n==== {name}");
@@ -55,52 +53,11 @@ pub fn run(workspace: &Workspace, chosen: &[&str]) -> Result<()> {
         println!("not tested: {what}: {reason}");
     }
     ensure!(outcomes.iter().all(|(_, outcome, _)| outcome.is_ok()), "a step failed");
-    let required: Vec<_> = checks.missing.into_keys().filter(|&what| what != REAL_GPU).collect();
+    let required: Vec<_> =
+        checks.missing.into_keys().filter(|what| !REAL_GPUS.contains(what)).collect();
     let is_ci = env::var("CI").is_ok_and(|value| value == "true");
     ensure!(!is_ci || required.is_empty(), "CI must test {}", required.join(", "));
     Ok(())
-}
-
-struct Checks<'a> {
-    workspace: &'a Workspace,
-    /// The folder of the binaries and examples, once they are built.
-    programs: Option<PathBuf>,
-    /// Back ends and files that a step went without, each with the reason.
-    missing: BTreeMap<&'static str, String>,
-}
-
-impl Checks<'_> {
-    fn program(&mut self, name: &str) -> Result<Command> {
-        let folder = self.programs.take().map_or_else(|| self.workspace.test_programs(), Ok)?;
-        Ok(command(self.programs.insert(folder).join(name), 20))
-    }
-
-    /// Those of `backends` that open here.
-    fn available(&mut self, backends: &[&'static str]) -> Result<Vec<&'static str>> {
-        let mut available = Vec::new();
-        for &backend in backends {
-            match self.program("granum-conformance")?.args(["probe", backend]).read() {
-                Ok(_) => available.push(backend),
-                Err(error) => _ = self.missing.insert(backend, format!("{error:#}")),
-            }
-        }
-        Ok(available)
-    }
-
-    /// The names that `Device::new` opens here.
-    fn devices(&mut self) -> Result<Vec<&'static str>> {
-        Ok([vec!["serial", "threads"], self.available(&["opencl", REAL_GPU])?].concat())
-    }
-
-    /// A file or folder that is kept outside the repository.
-    fn outside(&mut self, what: &'static str, path: PathBuf) -> Option<PathBuf> {
-        let path = self.workspace.root.join(path);
-        if path.exists() {
-            return Some(path);
-        }
-        self.missing.insert(what, format!("there is no {}", path.display()));
-        None
-    }
 }
 
 /// Runs a test target that is declared `test = false`.
@@ -132,14 +89,18 @@ fn drivers(checks: &mut Checks) -> Result<()> {
             named_test(target).run()?;
         }
     }
-    Ok(())
+    checks.run_with_hiprtc(&mut named_test("hiprtc"))
 }
 
 fn conformance(checks: &mut Checks) -> Result<()> {
     let mut backends = checks.devices()?;
     backends.extend(["threads-1", "threads-2", "threads-5"]);
     backends.extend(checks.available(&["oclgrind", CUDA_ON_CPU])?);
-    checks.program("granum-conformance")?.args(["run", &backends.join(","), "--quiet"]).run()
+    let dump = checks.workspace.fresh_folder("conformance-kernels")?;
+    let mut suite = checks.program("granum-conformance")?;
+    let outcome =
+        suite.args(["run", &backends.join(","), "--quiet"]).env("GRANUM_DUMP", &dump).run();
+    outcome.and(compile_for_hip(checks, &dump))
 }
 
 fn surface(checks: &mut Checks) -> Result<()> {
@@ -155,10 +116,44 @@ fn surface(checks: &mut Checks) -> Result<()> {
         ensure!(output.trim() == "surface ok", "on {device}, surface printed: {output}");
         println!("surface ok on {device}");
     }
-    if !checks.available(&[CUDA_ON_CPU])?.is_empty() {
-        checks.program("granum-conformance")?.arg("spills").arg(dump).run()?;
+    check_spills(checks, &dump).and(compile_for_hip(checks, &dump))
+}
+
+fn examples(checks: &mut Checks) -> Result<()> {
+    let (workspace, devices) = (checks.workspace, checks.devices()?);
+    ensure!(!workspace.examples.is_empty(), "cargo lists no example");
+    let dump = workspace.fresh_folder("example-kernels")?;
+    for name in &workspace.examples {
+        let mut first = None;
+        for device in &devices {
+            let mut example = checks.program(&format!("examples/{name}"))?;
+            example.env("GRANUM_DEVICE", device).env("GRANUM_DUMP", &dump);
+            let start = Instant::now();
+            let output = example.read().with_context(|| format!("{name} on {device}"))?;
+            let last = output.trim_end().lines().last();
+            let last = last.with_context(|| format!("{name} printed nothing on {device}"))?;
+            println!("{name} on {device}, {} s: {last}", start.elapsed().as_secs());
+            let first = first.get_or_insert_with(|| last.to_owned());
+            ensure!(
+                last == first,
+                "{name} ends in `{last}` on {device}, but `{first}` on {}",
+                devices[0]
+            );
+        }
     }
-    Ok(())
+    check_spills(checks, &dump).and(compile_for_hip(checks, &dump))
+}
+
+fn check_spills(checks: &mut Checks, dump: &Path) -> Result<()> {
+    if checks.available(&[CUDA_ON_CPU])?.is_empty() {
+        return Ok(());
+    }
+    checks.program("granum-conformance")?.arg("spills").arg(dump).run()
+}
+
+fn compile_for_hip(checks: &mut Checks, dump: &Path) -> Result<()> {
+    let mut conformance = checks.program("granum-conformance")?;
+    checks.run_with_hiprtc(conformance.arg("hip").arg(dump))
 }
 
 fn matrices(checks: &mut Checks) -> Result<()> {

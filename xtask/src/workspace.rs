@@ -12,6 +12,8 @@ pub struct Workspace {
     pub root: PathBuf,
     /// Cargo's target folder, wherever `CARGO_TARGET_DIR` or a configuration file puts it.
     pub target: PathBuf,
+    /// The examples that end in a checksum, which is all but `surface`.
+    pub examples: Vec<String>,
 }
 
 impl Workspace {
@@ -20,7 +22,8 @@ impl Workspace {
         let metadata = cargo("metadata --no-deps --format-version 1").read()?;
         let metadata: Value = serde_json::from_str(&metadata)?;
         let path = |key| metadata[key].as_str().map(PathBuf::from).context("bad cargo metadata");
-        let workspace = Self { root: path("workspace_root")?, target: path("target_directory")? };
+        let (root, target) = (path("workspace_root")?, path("target_directory")?);
+        let workspace = Self { root, target, examples: examples(&metadata) };
         env::set_current_dir(&workspace.root)?;
         // SAFETY: xtask starts no thread. A relative value would now mean another folder.
         unsafe { env::set_var("CARGO_TARGET_DIR", &workspace.target) };
@@ -48,4 +51,15 @@ impl Workspace {
         }
         Ok(folder)
     }
+}
+
+fn examples(metadata: &Value) -> Vec<String> {
+    fn items(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+    items(&metadata["packages"])
+        .flat_map(|package| items(&package["targets"]))
+        .filter(|target| target["kind"][0] == "example" && target["name"] != "surface")
+        .filter_map(|target| target["name"].as_str().map(String::from))
+        .collect()
 }
