@@ -52,6 +52,11 @@ fn live() -> MutexGuard<'static, BTreeMap<Address, Memory>> {
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// How many allocations the simulator holds in this process.
+pub fn live_allocations() -> usize {
+    live().len()
+}
+
 /// Whether something wrote beside the allocation that holds `address`, which must be live.
 fn was_overrun(address: Address, _: &fibers::Machine) -> Result<bool> {
     let live = live();

@@ -1,15 +1,17 @@
 //! Devices: where views live and kernels run.
 
 mod accelerator;
+pub(crate) mod graph;
 mod select;
 mod settings;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use granum_backend::{Pool, Queue};
 
-pub(crate) use accelerator::Accelerator;
+pub(crate) use accelerator::{Accelerator, Access, Allocation, Command};
 pub use select::{DeviceOptions, DeviceReport};
 pub use settings::args;
 
@@ -18,23 +20,25 @@ use crate::{Layout, Result};
 /// A handle on one in-order queue of a CPU or a GPU. Clones are cheap, and share the queue.
 ///
 /// Views belong to the device that made them, and keep it alive. Each opening of a name is a device
-/// of its own, so open one and pass it around.
+/// of its own, so open one and pass it around, and take further queues from [`Device::new_queue`].
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
 struct Inner {
     name: String,
     description: String,
+    /// The same for all queues of one device.
+    opening: u64,
     engine: Engine,
 }
 
 pub(crate) enum Engine {
     Host(Arc<Pool>),
-    Accelerator(Accelerator),
+    Accelerator(Arc<Accelerator>),
 }
 
 impl Device {
-    /// Opens `serial`, `threads`, `opencl[:N]` or `cuda[:N]`.
+    /// Opens `serial`, `threads`, `opencl[:N]`, `cuda[:N]` or `hip[:N]`.
     ///
     /// # Errors
     /// The name is unknown, or the device is missing. No other device is taken in its place.
@@ -62,13 +66,47 @@ impl Device {
     pub fn from_queue(queue: Box<dyn Queue>) -> Result<Self> {
         let (name, description) = (queue.info().name.clone(), queue.info().description.clone());
         let engine = Engine::Accelerator(Accelerator::new(queue)?);
-        Ok(Self(Arc::new(Inner { name, description, engine })))
+        Ok(Self::opened(name, description, engine))
     }
 
     pub(crate) fn on_host(name: &str, threads: usize) -> Result<Self> {
         let (description, engine) =
             (select::describe_host(threads), Engine::Host(Pool::shared(threads)?));
-        Ok(Self(Arc::new(Inner { name: name.into(), description, engine })))
+        Ok(Self::opened(name.into(), description, engine))
+    }
+
+    fn opened(name: String, description: String, engine: Engine) -> Self {
+        static OPENINGS: AtomicU64 = AtomicU64::new(0);
+        let opening = OPENINGS.fetch_add(1, Ordering::Relaxed);
+        Self(Arc::new(Inner { name, description, opening, engine }))
+    }
+
+    /// A further queue on the same device, whose work may overlap with this one's.
+    ///
+    /// Any queue can use any view of the device. Where two use the same allocation and one writes
+    /// it, the later call follows the earlier by itself.
+    ///
+    /// # Errors
+    /// The driver fails.
+    pub fn new_queue(&self) -> Result<Self> {
+        let engine = match self.engine() {
+            Engine::Host(pool) => Engine::Host(pool.clone()),
+            Engine::Accelerator(accelerator) => Engine::Accelerator(accelerator.sibling()?),
+        };
+        let (name, description) = (self.0.name.clone(), self.0.description.clone());
+        Ok(Self(Arc::new(Inner { name, description, opening: self.0.opening, engine })))
+    }
+
+    /// Whether the two are queues of one device, so that each can use the other's views.
+    #[inline]
+    pub fn shares_views_with(&self, other: &Self) -> bool {
+        self.0.opening == other.0.opening
+    }
+
+    /// How a message about this device calls a different one.
+    pub(crate) fn name_other(&self, other: &Self) -> String {
+        let which = if other.name() == self.name() { "another opening of " } else { "" };
+        format!("{which}`{}`", other.name())
     }
 
     /// The name that opens it, such as `threads` or `cuda:0`.
@@ -97,7 +135,7 @@ impl Device {
         }
     }
 
-    /// Waits for all queued work. Only timing needs this, since results wait by themselves.
+    /// Waits for all work on this queue. Only timing needs this, since results wait by themselves.
     ///
     /// # Errors
     /// The driver fails.
@@ -106,6 +144,7 @@ impl Device {
     /// An iteration of a queued kernel failed.
     #[track_caller]
     pub fn fence(&self) -> Result<()> {
+        graph::refuse(self, "a fence")?;
         match self.engine() {
             Engine::Host(_) => Ok(()),
             Engine::Accelerator(accelerator) => accelerator.fence(),
@@ -118,7 +157,7 @@ impl Device {
     }
 }
 
-/// Handles are equal when one is a clone of the other.
+/// Handles are equal when they stand for the same queue.
 impl PartialEq for Device {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -139,5 +178,6 @@ impl std::panic::UnwindSafe for Device {}
 impl std::panic::RefUnwindSafe for Device {}
 
 pub(crate) mod api {
+    pub use super::graph::{Graph, Lend, Loans};
     pub use super::{Device, DeviceOptions, DeviceReport, args};
 }

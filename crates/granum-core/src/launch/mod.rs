@@ -17,10 +17,11 @@ use plan::Plan;
 use policy::{Domain, Tuning};
 use program::{Describer, Program, describe_for};
 
-use crate::device::Engine;
+use crate::device::{Access, Engine, graph};
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
-use crate::{Device, Kernel, LoopIndex, Policy, Result, invalid};
+use crate::view::Storage;
+use crate::{Device, Error, Kernel, LoopIndex, Policy, Result, invalid};
 
 /// A launch that has passed its checks, apart from the types of its kernel.
 pub(crate) struct Launch<'a, 'v> {
@@ -58,19 +59,24 @@ impl Device {
     ) -> Result<()> {
         let (domain, mut arguments) = (Domain::new(label, policy)?, Arguments::default());
         kernel.captures().flatten(I::RANK, &mut arguments);
-        let launch = self.prepare(label, describe_for::<I, K>, &domain, &arguments)?;
+        let launch = self.prepare_queued(label, describe_for::<I, K>, &domain, &arguments)?;
         match self.engine() {
-            _ if domain.items == 0 => {}
+            _ if domain.items == 0 => Ok(()),
             Engine::Host(pool) => {
-                host_each::for_each::<I, K>(pool, &launch, domain, *kernel.captures())
+                let work = move |pool: &_, launch: &Launch, captures| {
+                    host_each::for_each::<I, K>(pool, launch, domain, captures)
+                };
+                // SAFETY: `work` borrows nothing.
+                unsafe { graph::run_or_record(self, pool, &launch, kernel.captures(), work) }
             }
             Engine::Accelerator(accelerator) => {
-                accelerator.submit(&launch, Plan::for_each(&launch)?)?
+                accelerator.submit(&launch, Plan::for_each(&launch)?)
             }
         }
-        Ok(())
     }
 
+    /// Checks a launch that gives the host a result, and so cannot be part of a graph.
+    #[inline]
     fn prepare<'a, 'v, I: LoopIndex>(
         &self,
         label: &'a str,
@@ -78,8 +84,23 @@ impl Device {
         domain: &'a Domain<I>,
         arguments: &'a Arguments<'v>,
     ) -> Result<Launch<'a, 'v>> {
+        graph::refuse(self, format_args!("kernel `{label}`, which returns a result"))?;
+        self.prepare_queued(label, describe, domain, arguments)
+    }
+
+    /// Checks a launch that goes on to [`graph::run_or_record`] or to an accelerator's `submit`.
+    fn prepare_queued<'a, 'v, I: LoopIndex>(
+        &self,
+        label: &'a str,
+        describe: Describer,
+        domain: &'a Domain<I>,
+        arguments: &'a Arguments<'v>,
+    ) -> Result<Launch<'a, 'v>> {
         let program = Program::find(label, describe)?;
-        self.check_views(label, arguments)?;
+        self.check_views(label, arguments.views.iter().map(|view| view.storage))?;
+        if graph::is_recording() {
+            self.note_views(arguments)?;
+        }
         let bounds: SmallVec<[_; 8]> = domain.bounds().collect();
         let proof_holds =
             domain.items > 0 && program.analysis.proof.holds(&arguments.words, &bounds);
@@ -103,15 +124,33 @@ impl Device {
         accelerator.queue.info().dialect != granum_ir::Dialect::OpenCl
     }
 
-    fn check_views(&self, label: &str, arguments: &Arguments) -> Result<()> {
-        let mut storages = arguments.views.iter().map(|view| view.storage);
-        let Some(foreign) = storages.find(|storage| storage.device != *self) else { return Ok(()) };
-        let (view, owner, name) = (&foreign.label, foreign.device.name(), self.name());
-        let which = if owner == name { "another opening of " } else { "" };
-        Err(invalid(format!(
-            "kernel `{label}` runs on `{name}`, but view `{view}` belongs to {which}`{owner}`; launch \
-             it on `{view}.device()`, or copy the view with `deep_copy`"
-        )))
+    #[cold]
+    fn note_views(&self, arguments: &Arguments) -> Result<()> {
+        if graph::admit(self)? {
+            for view in &arguments.views {
+                graph::note(view.storage, Access::of(view.is_written));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn check_views<'a>(
+        &self,
+        label: &str,
+        storages: impl IntoIterator<Item = &'a Storage>,
+    ) -> Result<()> {
+        let foreign = storages.into_iter().find(|storage| !self.shares_views_with(&storage.device));
+        foreign.map_or(Ok(()), |storage| Err(self.foreign_view(label, storage)))
+    }
+
+    #[cold]
+    fn foreign_view(&self, label: &str, storage: &Storage) -> Error {
+        let (view, owner, name) = (&storage.label, self.name_other(&storage.device), self.name());
+        invalid(format!(
+            "kernel `{label}` runs on `{name}`, but view `{view}` belongs to {owner}; launch it on \
+             `{view}.device()`, or copy the view with `deep_copy`"
+        ))
     }
 }
 

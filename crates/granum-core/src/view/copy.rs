@@ -1,10 +1,15 @@
 //! Copies between views of any layout, in any memory.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use granum_backend::Placement;
+
+use super::owned::Contents;
+use super::shape::Shape;
 use super::storage::Bytes;
-use super::{Storage, SubView, SubViewMut};
-use crate::device::{Accelerator, Engine};
+use super::{SubView, SubViewMut};
+use crate::device::{Engine, graph};
 use crate::{
     Device, Element, Error, ErrorKind, Host, Layout, Memory, Result, Space, View, ViewRef, invalid,
     kernel,
@@ -13,7 +18,8 @@ use crate::{
 /// Copies each element of `source` to the same index of `target`.
 ///
 /// The two may differ in layout, strides, memory and device. The copy is ordered with the other
-/// work on their devices, and a host target is complete on return.
+/// work on the two views, and a host target is complete on return. Within a device it is queued on
+/// the target's queue; [`Device::deep_copy`] chooses another.
 ///
 /// # Errors
 /// The extents differ, a staging buffer does not fit in memory, or a driver fails.
@@ -25,38 +31,86 @@ pub fn deep_copy<T: Element, const R: usize>(
     target: &mut ViewRef<T, R, impl Memory>,
     source: &ViewRef<T, R, impl Memory>,
 ) -> Result<()> {
-    if target.extents() != source.extents() {
-        return Err(invalid(format!(
-            "deep_copy: the target is {target:?}, but the source is {source:?}"
-        )));
+    let (target, source) = (&mut *target.on_owner_mut(), &*source.on_owner());
+    if target.device().shares_views_with(source.device()) {
+        return target.device().clone().deep_copy(target, source);
     }
-    if source.is_empty() {
-        return Ok(());
+    check_extents(target, source)?;
+    for side in [target.device(), source.device()] {
+        graph::refuse(side, format_args!("a copy from {source:?} to {target:?}"))?;
     }
-    copy(&mut target.on_owner_mut(), &source.on_owner())
+    if source.is_empty() { Ok(()) } else { copy_across(target, source) }
 }
 
+fn check_extents<T: Element, const R: usize>(
+    target: &ViewRef<T, R>,
+    source: &ViewRef<T, R>,
+) -> Result<()> {
+    if target.extents() == source.extents() {
+        return Ok(());
+    }
+    Err(invalid(format!("deep_copy: the target is {target:?}, but the source is {source:?}")))
+}
+
+impl Device {
+    /// Like [`deep_copy`] between two views of this device, on this queue.
+    ///
+    /// # Errors
+    /// The extents differ, a view belongs to another device, or the driver fails.
+    #[track_caller]
+    pub fn deep_copy<T: Element, const R: usize>(
+        &self,
+        target: &mut ViewRef<T, R>,
+        source: &ViewRef<T, R>,
+    ) -> Result<()> {
+        check_extents(target, source)?;
+        self.check_views("deep_copy", [target.storage(), source.storage()])?;
+        let are_alike = |layout| target.is_dense_in(layout) && source.is_dense_in(layout);
+        if let Engine::Accelerator(accelerator) = self.engine()
+            && (are_alike(Layout::RowMajor) || are_alike(Layout::ColumnMajor))
+        {
+            graph::admit(self)?;
+            let [to, from] = [&*target, source].map(|view| (view.storage(), view.pointer().addr()));
+            return accelerator.copy(to, from, source.len() * size_of::<T>());
+        }
+        let whole = source.extents().map(|extent| 0..extent);
+        self.parallel_for("deep_copy", whole, kernel!(|at: [usize; R]| target[at] = source[at]))
+    }
+
+    /// Like [`ViewRef::fill`], on this queue.
+    ///
+    /// # Errors
+    /// The view belongs to another device, or the driver fails.
+    pub fn fill<T: Element, const R: usize>(
+        &self,
+        view: &mut ViewRef<T, R>,
+        value: T,
+    ) -> Result<()> {
+        let whole = view.extents().map(|extent| 0..extent);
+        self.parallel_for("fill", whole, kernel!(|at: [usize; R]| view[at] = value))
+    }
+}
+
+/// Copies between two devices.
 #[track_caller]
-fn copy<T: Element, const R: usize>(
+fn copy_across<T: Element, const R: usize>(
     target: &mut ViewRef<T, R>,
     source: &ViewRef<T, R>,
 ) -> Result<()> {
-    if target.device() == source.device() {
-        return copy_within(target, source);
-    }
     match (target.storage().is_on_host(), source.storage().is_on_host()) {
         (true, true) => {
             let sides = [target.device(), source.device()];
             let device = sides[usize::from(sides[1].threads() > sides[0].threads())].clone();
             // SAFETY: both views stay borrowed, the target exclusively, until the copy is done.
-            let (mut target, source) =
-                unsafe { (target.lend_to(&device), source.lend_to(&device)) };
-            copy_within(&mut target, &source)
+            let (mut target, source) = unsafe {
+                (target.alias(&device, target.pointer()), source.alias(&device, source.pointer()))
+            };
+            device.deep_copy(&mut target, &source)
         }
         (false, false) => {
             let mut staged = source.dense_like(Host.owner(), source.device().default_layout())?;
-            copy(&mut staged, source)?;
-            copy(target, &staged)
+            copy_across(&mut staged, source)?;
+            copy_across(target, &staged)
         }
         // The host side chooses the order on the way, since a device rearranges faster.
         (target_on_host, _) => {
@@ -71,25 +125,9 @@ fn copy<T: Element, const R: usize>(
             }
             let mut staged = target.dense_like(target.device(), layout)?;
             transfer(&mut staged, source)?;
-            copy_within(target, &staged)
+            staged.device().deep_copy(target, &staged)
         }
     }
-}
-
-#[track_caller]
-fn copy_within<T: Element, const R: usize>(
-    target: &mut ViewRef<T, R>,
-    source: &ViewRef<T, R>,
-) -> Result<()> {
-    let (device, whole) = (source.device(), source.extents().map(|extent| 0..extent));
-    let are_alike = |layout| target.is_dense_in(layout) && source.is_dense_in(layout);
-    if let Some(accelerator) = source.accelerator()
-        && (are_alike(Layout::RowMajor) || are_alike(Layout::ColumnMajor))
-    {
-        let (to, from) = (target.start_in_buffer(), source.start_in_buffer());
-        return accelerator.queue.copy(to, from, source.len() * size_of::<T>());
-    }
-    device.parallel_for("deep_copy", whole, kernel!(|at: [usize; R]| target[at] = source[at]))
 }
 
 /// Copies between host memory and an accelerator. Both views are dense in one layout.
@@ -98,62 +136,39 @@ fn transfer<T: Element, const R: usize>(
     target: &mut ViewRef<T, R>,
     source: &ViewRef<T, R>,
 ) -> Result<()> {
-    let bytes = |view: &ViewRef<T, R>| {
-        std::ptr::slice_from_raw_parts_mut(
-            view.pointer().cast::<MaybeUninit<u8>>(),
-            view.len() * size_of::<T>(),
-        )
-    };
-    match (target.accelerator(), source.accelerator()) {
-        (Some(accelerator), None) => {
-            let (buffer, offset) = target.start_in_buffer();
-            // SAFETY: the source is dense in host memory, and borrowed.
-            accelerator.queue.write(buffer, offset, unsafe { &*bytes(source) })
-        }
-        (None, Some(accelerator)) => {
-            let (buffer, offset) = source.start_in_buffer();
-            // SAFETY: the target is dense in host memory and borrowed exclusively, and gets elements.
-            accelerator.read(buffer, offset, unsafe { &mut *bytes(target) })
-        }
-        _ => unreachable!("exactly one side is on the host"),
+    let bytes = |view: &ViewRef<T, R>| raw_bytes(view.pointer(), view.len());
+    if source.storage().is_on_host() {
+        // SAFETY: the source is dense in host memory, and borrowed.
+        target.storage().allocation().write(target.pointer().addr(), unsafe { &*bytes(source) })
+    } else {
+        // SAFETY: the target is dense in host memory and borrowed exclusively, and gets elements.
+        source.storage().allocation().read(source.pointer().addr(), unsafe { &mut *bytes(target) })
     }
 }
 
+pub(super) fn raw_bytes<T>(start: *mut T, len: usize) -> *mut [MaybeUninit<u8>] {
+    std::ptr::slice_from_raw_parts_mut(start.cast(), len * size_of::<T>())
+}
+
 impl<T: Element, const R: usize> ViewRef<T, R> {
-    fn accelerator(&self) -> Option<&Accelerator> {
-        match self.device().engine() {
-            Engine::Accelerator(accelerator) => Some(accelerator),
-            Engine::Host(_) => None,
-        }
-    }
-
-    fn start_in_buffer(&self) -> (&granum_backend::Buffer, usize) {
-        (self.storage().buffer(), self.pointer().addr())
-    }
-
     fn dense_like(&self, device: &Device, layout: Layout) -> Result<View<T, R>> {
-        View::zeros_with_layout(device, self.label(), self.extents(), layout)
+        let shape = Shape::stated::<T>(self.label(), self.extents(), layout)?;
+        View::allocate(device, self.label(), shape, Placement::Device, Contents::Unspecified)
     }
 
+    #[track_caller]
     fn packed(&self, layout: Layout) -> Result<View<T, R>> {
         let mut packed = self.dense_like(self.device(), layout)?;
-        copy_within(&mut packed, self)?;
+        self.device().deep_copy(&mut packed, self)?;
         Ok(packed)
     }
 
-    /// The same host memory as a view of another CPU device.
+    /// The same elements, which the host finds from `start` on, as a view of a CPU device.
     ///
     /// # Safety
     /// The result must be used as if it were a borrow of `self`.
-    unsafe fn lend_to(&self, device: &Device) -> View<T, R> {
-        let label = self.storage().label.clone();
-        let storage = Storage {
-            label,
-            bytes: Bytes::Borrowed,
-            device: device.clone(),
-            layout_is_stated: false,
-        };
-        View::over(storage, self.pointer(), self.extents(), self.strides())
+    pub(super) unsafe fn alias<M: Memory>(&self, device: &Device, start: *mut T) -> View<T, R, M> {
+        View::over(self.storage().label.clone(), Bytes::Borrowed, device, start, Shape::of(self))
     }
 }
 
@@ -163,12 +178,10 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
     /// # Errors
     /// The driver fails.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        let mut view = self.on_owner_mut();
-        let (device, whole) = (view.device().clone(), view.extents().map(|extent| 0..extent));
-        device.parallel_for("fill", whole, kernel!(|at: [usize; R]| view[at] = value))
+        self.storage().device.clone().fill(&mut self.on_owner_mut(), value)
     }
 
-    /// The elements in row-major order, whatever the layout. It waits for the kernels before it.
+    /// The elements in row-major order, whatever the layout. It waits for the work that writes them.
     ///
     /// # Errors
     /// There is not enough memory, or the driver fails.
@@ -177,7 +190,7 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
     /// A kernel that it waits for failed.
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let (mut elements, extents) = (Vec::new(), self.extents());
+        let mut elements = Vec::new();
         elements.try_reserve_exact(self.len()).map_err(|error| {
             Error::new(
                 ErrorKind::OutOfMemory,
@@ -186,16 +199,10 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         })?;
         // SAFETY: zero is a value of every element type.
         elements.resize(self.len(), unsafe { std::mem::zeroed() });
-        let label = self.storage().label.clone();
-        let storage = Storage {
-            label,
-            bytes: Bytes::Borrowed,
-            device: Host.owner().clone(),
-            layout_is_stated: false,
-        };
-        let strides = Layout::RowMajor.strides(extents);
+        let (label, start) = (self.storage().label.clone(), elements.as_mut_ptr());
+        let shape = Shape::stated::<T>(&label, self.extents(), Layout::RowMajor)?;
         deep_copy(
-            &mut View::<T, R, Host>::over(storage, elements.as_mut_ptr(), extents, strides),
+            &mut View::<T, R, Host>::over(label, Bytes::Borrowed, Host.owner(), start, shape),
             self,
         )?;
         Ok(elements)
@@ -203,10 +210,10 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
 
     /// The view as its owning device sees it. Host memory has a private one.
     fn on_owner(&self) -> SubView<'_, T, R> {
-        SubView(self.0.retyped(), std::marker::PhantomData)
+        SubView(self.0.retyped(), PhantomData)
     }
 
     fn on_owner_mut(&mut self) -> SubViewMut<'_, T, R> {
-        SubViewMut(self.0.retyped(), std::marker::PhantomData)
+        SubViewMut(self.0.retyped(), PhantomData)
     }
 }

@@ -1,11 +1,16 @@
 //! Views: multidimensional arrays in device or host memory.
 
 mod copy;
+mod dual;
+mod dynamic;
+mod foreign;
 mod host;
 mod layout;
+mod mapped;
 mod owned;
 mod parts;
 mod reshape;
+mod shape;
 mod slicing;
 mod storage;
 
@@ -15,9 +20,13 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 pub use copy::deep_copy;
+pub use dual::DualView;
+pub use dynamic::DynView;
 pub use layout::{Layout, ViewIndex};
 pub(crate) use layout::{MAX_RANK, for_each_axis};
-pub use slicing::Slices;
+pub use mapped::{PinnedView, SharedView};
+pub use shape::Strides;
+pub use slicing::{Slices, Stepped};
 pub(crate) use storage::Storage;
 pub use storage::{DeviceMemory, Host, Memory, Space};
 
@@ -166,7 +175,7 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
 }
 
 impl<T: Element, const R: usize> ViewRef<T, R> {
-    /// The device that it belongs to.
+    /// The queue that made it. Any queue of the same device can use it.
     pub fn device(&self) -> &Device {
         &self.0.storage.device
     }
@@ -208,7 +217,7 @@ impl<T: AtomicNumber, const R: usize> AtomicView<'_, T, R> {
 
 pub(crate) mod api {
     pub use super::{
-        AtomicView, DeviceMemory, Host, Layout, Memory, Slices, Space, SubView, SubViewMut, View,
-        ViewIndex, ViewRef, deep_copy,
+        AtomicView, DeviceMemory, DualView, DynView, Host, Layout, Memory, PinnedView, SharedView,
+        Slices, Space, Stepped, Strides, SubView, SubViewMut, View, ViewIndex, ViewRef, deep_copy,
     };
 }

@@ -3,27 +3,34 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use granum_backend::HostBuffer;
+use granum_backend::{HostBuffer, Placement};
+use granum_ir::{Scalar, Type};
 
+use super::shape::Shape;
 use super::storage::Bytes;
-use super::{Header, MAX_RANK, Storage};
-use crate::device::Engine;
+use super::{Header, Storage};
+use crate::device::graph::{self, Node};
+use crate::device::{Access, Command, Engine};
 use crate::{
-    Device, Element, Error, ErrorKind, Host, Layout, Memory, Result, Space, View, deep_copy,
+    Device, Element, Host, Layout, Memory, Result, Space, Strides, View, ViewRef, deep_copy,
     invalid,
 };
 
-/// The number of elements, if a view with these extents can be addressed.
-fn checked_len<T, const R: usize>(label: &str, extents: [usize; R]) -> Result<usize> {
-    const { assert!(R <= MAX_RANK, "a view has at most eight axes") };
-    let span = extents
-        .iter()
-        .try_fold(size_of::<T>().max(1), |size, &extent| size.checked_mul(extent.max(1)));
-    if span.is_none_or(|bytes| bytes > isize::MAX as usize) {
-        let message = format!("view `{label}`: extents {extents:?} are more than any memory holds");
-        return Err(Error::new(ErrorKind::OutOfMemory, message));
+/// What a new view holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Contents {
+    Zeros,
+    /// Any values of the element type.
+    Unspecified,
+}
+
+fn takes_any_bits(ty: &Type) -> bool {
+    match ty {
+        Type::Scalar(scalar) => *scalar != Scalar::Bool,
+        Type::Array { element, .. } => takes_any_bits(element),
+        Type::Record(fields) => fields.iter().all(|field| takes_any_bits(&field.ty)),
+        _ => false,
     }
-    Ok(extents.iter().product())
 }
 
 impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
@@ -32,33 +39,38 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     /// # Errors
     /// There is not enough memory.
     pub fn zeros(space: &impl Space<Memory = M>, label: &str, extents: [usize; R]) -> Result<Self> {
-        Self::zeroed(space.owner(), label, extents, None)
+        let shape = Shape::default_on::<T>(space.owner(), label, extents)?;
+        Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Zeros)
     }
 
-    /// A view of zeros in the given layout.
+    /// A view of zeros in the given [`Layout`], or with the given strides.
     ///
     /// # Errors
-    /// There is not enough memory.
+    /// There is not enough memory, or the strides do not nest.
     pub fn zeros_with_layout(
         space: &impl Space<Memory = M>,
         label: &str,
         extents: [usize; R],
-        layout: Layout,
+        layout: impl Strides<R>,
     ) -> Result<Self> {
-        Self::zeroed(space.owner(), label, extents, Some(layout))
+        let shape = Shape::stated::<T>(label, extents, layout)?;
+        Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Zeros)
     }
 
-    fn zeroed(
-        device: &Device,
+    /// Like [`View::zeros`], but the elements have unspecified values, which saves a GPU the fill.
+    ///
+    /// They are valid values, so reading them is safe: host memory is zeroed all the same, and so
+    /// are elements that hold a `bool`.
+    ///
+    /// # Errors
+    /// There is not enough memory.
+    pub fn uninit(
+        space: &impl Space<Memory = M>,
         label: &str,
         extents: [usize; R],
-        layout: Option<Layout>,
     ) -> Result<Self> {
-        let size = checked_len::<T, R>(label, extents)? * size_of::<T>();
-        let (storage, start) = Storage::zeroed(device, label, size, align_of::<T>())?;
-        let storage = Storage { layout_is_stated: layout.is_some(), ..storage };
-        let layout = layout.unwrap_or(device.default_layout());
-        Ok(Self::over(storage, start.cast(), extents, layout.strides(extents)))
+        let shape = Shape::default_on::<T>(space.owner(), label, extents)?;
+        Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Unspecified)
     }
 
     /// A view of `elements`, which are in row-major order. A CPU takes them over without a copy.
@@ -71,44 +83,34 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         extents: [usize; R],
         elements: Vec<T>,
     ) -> Result<Self> {
-        let (wanted, given) = (checked_len::<T, R>(label, extents)?, elements.len());
-        if wanted != given {
-            return Err(invalid(format!(
-                "view `{label}`: extents {extents:?} take {wanted} elements, but {given} were given"
-            )));
-        }
+        let shape =
+            Shape { is_stated: false, ..Shape::stated::<T>(label, extents, Layout::RowMajor)? };
+        check_len(label, &extents, elements.len())?;
         let (bytes, start) = Bytes::of_host(HostBuffer::from_vec(elements));
-        let storage = Storage {
-            label: label.into(),
-            bytes,
-            device: Host.owner().clone(),
-            layout_is_stated: false,
-        };
-        View::<T, R, Host>::over(storage, start.cast(), extents, Layout::RowMajor.strides(extents))
+        View::<T, R, Host>::over(label.into(), bytes, Host.owner(), start.cast(), shape)
             .move_to(space)
     }
 
     /// Moves the view to another device, or to or from [`Host`]. Among the CPU devices and the host
-    /// nothing is copied.
+    /// nothing is copied. A layout that the program chose stays.
     ///
     /// # Errors
     /// There is not enough memory, or a driver fails.
     #[track_caller]
     pub fn move_to<S: Space>(self, space: &S) -> Result<View<T, R, S::Memory>> {
-        let Header { storage, pointer, extents, strides, .. } = &self.0;
-        let device: &Device = space.owner();
-        if let (Bytes::Host(buffer), Engine::Host(_)) = (&storage.bytes, device.engine()) {
-            let (label, bytes) = (storage.label.clone(), Bytes::Host(buffer.clone()));
-            return Ok(View::over(
-                Storage { label, bytes, device: device.clone(), layout_is_stated: false },
-                *pointer,
-                *extents,
-                *strides,
-            ));
+        let (device, Storage { label, bytes, device: origin, .. }) =
+            (space.owner(), self.storage());
+        for side in [origin, device] {
+            graph::refuse(side, format_args!("a move of view `{label}` between memories"))?;
         }
-        let mut moved = View::zeros(space, self.label(), *extents)?;
-        deep_copy(&mut moved, &self)?;
-        Ok(moved)
+        let mut shape = Shape::of(&self);
+        if let (Some(bytes), Engine::Host(_)) = (bytes.shared(), device.engine()) {
+            return Ok(View::over(label.clone(), bytes, device, self.pointer(), shape));
+        }
+        if !shape.is_stated {
+            shape = Shape::default_on::<T>(device, label, shape.extents)?;
+        }
+        self.copied(device, shape)
     }
 
     /// Changes the extents. Elements whose index is in both shapes stay, and new ones are zero. The
@@ -118,20 +120,125 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     /// There is not enough memory for both shapes at once. The view is then unchanged.
     #[track_caller]
     pub fn resize(&mut self, extents: [usize; R]) -> Result<()> {
-        let mut resized = View::zeros(&self.storage().device, self.label(), extents)?;
+        *self = self.resized(extents, Placement::Device)?;
+        Ok(())
+    }
+
+    #[track_caller]
+    pub(super) fn resized(&mut self, extents: [usize; R], placement: Placement) -> Result<Self> {
+        let Storage { device, label, .. } = self.storage();
+        graph::refuse(device, format_args!("the resizing of view `{label}`"))?;
+        let shape = Shape::default_on::<T>(device, label, extents)?;
+        let mut resized = Self::allocate(device, label, shape, placement, Contents::Zeros)?;
         let common = std::array::from_fn(|axis| extents[axis].min(self.extent(axis)));
         deep_copy(&mut resized.corner_mut(common), &self.corner_mut(common))?;
-        self.0 = resized.0.retyped();
-        Ok(())
+        Ok(resized)
+    }
+
+    /// Lets graphs read the view without a loan. Nothing may write it from now on.
+    #[allow(dead_code)]
+    pub(crate) fn freeze(&mut self) {
+        self.storage().freeze();
+    }
+
+    pub(super) fn allocate(
+        device: &Device,
+        label: &str,
+        shape: Shape<R>,
+        placement: Placement,
+        contents: Contents,
+    ) -> Result<Self> {
+        let size = shape.span() * size_of::<T>();
+        let allocated = match device.engine() {
+            Engine::Host(pool) => {
+                HostBuffer::zeroed(size, align_of::<T>(), Some(pool)).map(Bytes::of_host)
+            }
+            Engine::Accelerator(accelerator) => {
+                let allocation = accelerator.allocate(placement, size);
+                allocation.map(|allocation| (Bytes::Device(allocation), std::ptr::null_mut()))
+            }
+        };
+        let (bytes, start) = allocated.map_err(|error| error.context(format!("view `{label}`")))?;
+        let view = Self::over(label.into(), bytes, device, start.cast(), shape);
+        if let Engine::Accelerator(accelerator) = device.engine()
+            && (contents == Contents::Zeros || !takes_any_bits(&T::ty()))
+        {
+            accelerator.zero(view.storage(), size)?;
+        }
+        if graph::admit_allocation(view.storage())? && contents == Contents::Zeros {
+            record_zeroing(view.storage(), size);
+        }
+        Ok(view)
     }
 
     /// The caller upholds the invariants of [`Header`].
     pub(super) fn over(
-        storage: Storage,
+        label: Arc<str>,
+        bytes: Bytes,
+        device: &Device,
         pointer: *mut T,
-        extents: [usize; R],
-        strides: [usize; R],
+        shape: Shape<R>,
     ) -> Self {
-        Self(Header { storage: Arc::new(storage), pointer, extents, strides, memory: PhantomData })
+        let Shape { extents, strides, .. } = shape;
+        // With one axis, all devices have the same default.
+        let is_stated = shape.is_stated || R <= 1;
+        let storage =
+            Storage::new(label, bytes, device.clone(), is_stated, shape.len() * size_of::<T>());
+        Self(Header { storage, pointer, extents, strides, memory: PhantomData })
+    }
+}
+
+pub(super) fn check_len(label: &str, extents: &[usize], given: usize) -> Result<()> {
+    match extents.iter().product() {
+        wanted if given == wanted => Ok(()),
+        wanted => Err(invalid(format!(
+            "view `{label}`: extents {extents:?} take {wanted} elements, but {given} were given"
+        ))),
+    }
+}
+
+fn record_zeroing(storage: &Storage, bytes: usize) {
+    graph::note(storage, Access::Write);
+    graph::add(match &storage.bytes {
+        Bytes::Host(buffer) => {
+            // A hold of its own would count as another owner.
+            let buffer = Arc::downgrade(buffer);
+            Node::Host(Box::new(move |_| {
+                let buffer = buffer.upgrade().expect("the graph keeps the storage");
+                // SAFETY: this is the whole buffer, which the replay holds exclusively.
+                unsafe { buffer.as_ptr().write_bytes(0, bytes) };
+            }))
+        }
+        _ => Node::Queued(Command::Zero { target: storage.downgrade(), bytes }),
+    });
+}
+
+impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
+    /// A view of zeros in `space` with the same label, extents and order of axes, so that copies
+    /// between the two rearrange nothing. It never shares memory with this one; a
+    /// [`DualView`](crate::DualView) does where it can.
+    ///
+    /// # Errors
+    /// There is not enough memory.
+    pub fn mirror<S: Space>(&self, space: &S) -> Result<View<T, R, S::Memory>> {
+        let shape = Shape::of(self).packed();
+        View::allocate(space.owner(), self.label(), shape, Placement::Device, Contents::Zeros)
+    }
+
+    /// A [`mirror`](Self::mirror) that holds a copy of the elements.
+    ///
+    /// # Errors
+    /// As for [`deep_copy`].
+    #[track_caller]
+    pub fn copy_to<S: Space>(&self, space: &S) -> Result<View<T, R, S::Memory>> {
+        self.copied(space.owner(), Shape::of(self).packed())
+    }
+
+    #[track_caller]
+    fn copied<N: Memory>(&self, device: &Device, shape: Shape<R>) -> Result<View<T, R, N>> {
+        let mut copy =
+            View::allocate(device, self.label(), shape, Placement::Device, Contents::Unspecified)?;
+        deep_copy(&mut copy, self)?;
+        Ok(copy)
     }
 }

@@ -27,6 +27,8 @@ pub enum Cut {
     At(usize),
     /// An end of `None` is the extent.
     Between(usize, Option<usize>),
+    /// The same, with a step.
+    Every(usize, Option<usize>, usize),
 }
 
 impl std::fmt::Debug for Cut {
@@ -35,6 +37,9 @@ impl std::fmt::Debug for Cut {
             Self::At(at) => write!(f, "{at}"),
             Self::Between(start, Some(end)) => write!(f, "{start}..{end}"),
             Self::Between(start, None) => write!(f, "{start}.."),
+            &Self::Every(start, end, step) => {
+                write!(f, "Stepped({:?}, {step})", Self::Between(start, end))
+            }
         }
     }
 }
@@ -68,29 +73,40 @@ pub trait Slices<const R: usize> {
     fn cuts(self) -> [Cut; R];
 }
 
+/// A range and a step, for [`ViewRef::slice`]: `Stepped(1.., 2)` takes the odd indices of its axis.
+#[derive(Clone, Copy, Debug)]
+pub struct Stepped<B>(pub B, pub usize);
+
+fn ends(range: &impl RangeBounds<usize>) -> (usize, Option<usize>) {
+    let start = if let Bound::Included(&start) = range.start_bound() { start } else { 0 };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => Some(last.saturating_add(1)),
+        Bound::Excluded(&end) => Some(end),
+        Bound::Unbounded => None,
+    };
+    (start, end)
+}
+
 macro_rules! ranges {
     ($($range:ty),*) => {$(
-        impl Selector for $range {
+        ranges!(@keeps $range, |self| { let (start, end) = ends(&self); Cut::Between(start, end) });
+        ranges!(@keeps Stepped<$range>, |self| { let (start, end) = ends(&self.0); Cut::Every(start, end, self.1) });
+    )*};
+    (@keeps $selector:ty, |$this:ident| $cut:block) => {
+        impl Selector for $selector {
             type After<N: Count> = N::Next;
 
-            fn cut(self) -> Cut {
-                let start = if let Bound::<&usize>::Included(&start) = self.start_bound() { start } else { 0 };
-                Cut::Between(start, match self.end_bound() {
-                    Bound::<&usize>::Included(&last) => Some(last.saturating_add(1)),
-                    Bound::Excluded(&end) => Some(end),
-                    Bound::Unbounded => None,
-                })
-            }
+            fn cut($this) -> Cut $cut
         }
 
-        impl Slices<1> for $range {
+        impl Slices<1> for $selector {
             type Kept = Rank<1>;
 
             fn cuts(self) -> [Cut; 1] {
                 [self.cut()]
             }
         }
-    )*};
+    };
 }
 
 ranges!(
@@ -131,7 +147,7 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
     /// The part that `slices` selects, such as `(1..4, 0, ..)`. Each index drops its axis.
     ///
     /// # Panics
-    /// An index or a range lies outside its axis, or a range runs backwards.
+    /// An index or a range lies outside its axis, a range runs backwards, or a step is zero.
     #[track_caller]
     pub fn slice<const K: usize>(
         &self,
@@ -165,6 +181,33 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         (SubViewMut(self.cut(before), PhantomData), SubViewMut(self.cut(after), PhantomData))
     }
 
+    /// The same elements with their axes reordered: axis `k` of the result is axis `axes[k]` of
+    /// this view. `[1, 0]` transposes a matrix.
+    ///
+    /// # Panics
+    /// `axes` does not name each axis once.
+    #[track_caller]
+    pub fn permuted(&self, axes: [usize; R]) -> SubView<'_, T, R, M> {
+        SubView(self.reordered(axes), PhantomData)
+    }
+
+    /// Like [`ViewRef::permuted`], for writing.
+    #[track_caller]
+    pub fn permuted_mut(&mut self, axes: [usize; R]) -> SubViewMut<'_, T, R, M> {
+        SubViewMut(self.reordered(axes), PhantomData)
+    }
+
+    #[track_caller]
+    fn reordered(&self, axes: [usize; R]) -> Header<T, R, M> {
+        assert!(
+            (0..R).all(|axis| axes.contains(&axis)),
+            "{axes:?} is no order of the axes of {self:?}"
+        );
+        let [extents, strides] =
+            [self.extents(), self.strides()].map(|sizes| axes.map(|axis| sizes[axis]));
+        Header { extents, strides, ..self.0.retyped() }
+    }
+
     /// The first `extents` elements along each axis.
     pub(super) fn corner_mut(&mut self, extents: [usize; R]) -> SubViewMut<'_, T, R, M> {
         SubViewMut(self.cut(extents.map(|extent| Cut::Between(0, Some(extent)))), PhantomData)
@@ -174,14 +217,18 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
     fn cut<const K: usize>(&self, cuts: [Cut; R]) -> Header<T, K, M> {
         let (mut extents, mut strides, mut kept, mut offset) = ([0; K], [0; K], 0, 0);
         for ((cut, extent), stride) in cuts.into_iter().zip(self.extents()).zip(self.strides()) {
-            let (start, end) = match cut {
-                Cut::At(at) => (at, at.saturating_add(1)),
-                Cut::Between(start, end) => (start, end.unwrap_or(extent)),
+            let (start, end, step) = match cut {
+                Cut::At(at) => (at, at.saturating_add(1), 1),
+                Cut::Between(start, end) => (start, end.unwrap_or(extent), 1),
+                Cut::Every(start, end, step) => (start, end.unwrap_or(extent), step),
             };
+            assert!(step > 0, "slice {cuts:?} of {self:?} has a step of zero");
             assert!(start <= end && end <= extent, "slice {cuts:?} is out of range for {self:?}");
-            offset += start * stride;
-            if let Cut::Between(..) = cut {
-                (extents[kept], strides[kept]) = (end - start, stride);
+            offset += if start < end { start * stride } else { 0 };
+            if !matches!(cut, Cut::At(_)) {
+                let count = (end - start).div_ceil(step);
+                (extents[kept], strides[kept]) =
+                    (count, if count > 1 { stride * step } else { stride });
                 kept += 1;
             }
         }

@@ -1,12 +1,13 @@
 //! Allocations, and the kinds of memory that a view's type can name.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering, fence};
+use std::sync::{Arc, OnceLock, Weak};
 
 use granum_backend::{Buffer, HostBuffer};
 
-use crate::device::Engine;
+use crate::Device;
+use crate::device::Allocation;
 use crate::language::Sealed;
-use crate::{Device, Result};
 
 /// Where a view's elements are: [`DeviceMemory`] or [`Host`].
 pub trait Memory: Sealed + Send + Sync + 'static {}
@@ -65,9 +66,9 @@ impl Space for Host {
 
 pub(crate) enum Bytes {
     Host(Arc<HostBuffer>),
-    /// Host memory that a copy borrows for a moment.
+    /// Host memory that something else owns.
     Borrowed,
-    Device(Buffer),
+    Device(Allocation),
 }
 
 /// An allocation, which a view and its subviews share.
@@ -76,43 +77,77 @@ pub(crate) struct Storage {
     pub bytes: Bytes,
     pub device: Device,
     /// Whether the program chose the layout, which is then the same on every device.
-    #[allow(dead_code)]
     pub layout_is_stated: bool,
+    /// The size of its owner's elements, without any gaps between them.
+    pub element_bytes: usize,
+    is_frozen: AtomicBool,
+    this: Weak<Self>,
 }
 
 impl Storage {
-    /// Zeroed memory, and the address of its start: null, unless it is host memory.
-    pub fn zeroed(
-        device: &Device,
-        label: &str,
-        size: usize,
-        align: usize,
-    ) -> Result<(Self, *mut u8)> {
-        let allocate = || match device.engine() {
-            Engine::Host(pool) => HostBuffer::zeroed(size, align, Some(pool)).map(Bytes::of_host),
-            Engine::Accelerator(accelerator) => {
-                let buffer = accelerator.queue.allocate(size)?;
-                accelerator.queue.fill(&buffer, 0, size, 0)?;
-                Ok((Bytes::Device(buffer), std::ptr::null_mut()))
-            }
-        };
-        let (bytes, start) =
-            allocate().map_err(|error| error.context(format!("view `{label}`")))?;
-        Ok((
-            Self { label: label.into(), bytes, device: device.clone(), layout_is_stated: false },
-            start,
-        ))
+    pub(super) fn new(
+        label: Arc<str>,
+        bytes: Bytes,
+        device: Device,
+        layout_is_stated: bool,
+        element_bytes: usize,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|this| {
+            let (is_frozen, this) = (AtomicBool::new(false), this.clone());
+            Self { label, bytes, device, layout_is_stated, element_bytes, is_frozen, this }
+        })
+    }
+
+    /// What tells it from every other live storage.
+    #[inline]
+    pub fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a borrowed storage is alive")
+    }
+
+    pub fn downgrade(&self) -> Weak<Self> {
+        self.this.clone()
+    }
+
+    /// Whether the caller's reference is all that is left to reach its memory by.
+    pub fn has_one_owner(&self) -> bool {
+        let is_unshared = self.this.strong_count() == 1;
+        // What the other owners did comes before what the caller does next.
+        fence(Ordering::Acquire);
+        let is_unshared = is_unshared
+            && match &self.bytes {
+                Bytes::Host(buffer) => Arc::strong_count(buffer) == 1,
+                Bytes::Borrowed => false,
+                Bytes::Device(_) => true,
+            };
+        fence(Ordering::Acquire);
+        is_unshared
+    }
+
+    pub(super) fn freeze(&self) {
+        self.is_frozen.store(true, Ordering::Release);
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.is_frozen.load(Ordering::Acquire)
     }
 
     pub fn is_on_host(&self) -> bool {
         !matches!(self.bytes, Bytes::Device(_))
     }
 
-    pub fn buffer(&self) -> &Buffer {
-        let Bytes::Device(buffer) = &self.bytes else {
+    pub fn allocation(&self) -> &Allocation {
+        let Bytes::Device(allocation) = &self.bytes else {
             unreachable!("an accelerator has only buffers")
         };
-        buffer
+        allocation
+    }
+
+    pub fn buffer(&self) -> &Buffer {
+        &self.allocation().buffer
     }
 }
 
@@ -120,5 +155,10 @@ impl Bytes {
     pub fn of_host(buffer: HostBuffer) -> (Self, *mut u8) {
         let start = buffer.as_ptr();
         (Self::Host(Arc::new(buffer)), start)
+    }
+
+    /// Another hold on the same memory, if that is the host's and is owned.
+    pub fn shared(&self) -> Option<Self> {
+        if let Self::Host(buffer) = self { Some(Self::Host(buffer.clone())) } else { None }
     }
 }

@@ -3,11 +3,13 @@
 use std::any::Any;
 use std::thread;
 
-use granum::Result;
 use granum::prelude::*;
+use granum::{Result, SharedView};
 
+use super::{LEN, add, constant};
 use crate::case::{Case, case};
-use crate::cases::support::reopen;
+use crate::cases::support::{indices, reopen};
+use crate::cuda_on_cpu::live_allocations;
 
 pub const CASES: &[Case] = &[
     case!(a_device_and_its_views_drop_in_any_order).in_sanitizer_subset(),
@@ -17,30 +19,29 @@ pub const CASES: &[Case] = &[
     case!(thousands_of_launches_run_in_order).too_large_to_simulate(),
 ];
 
-const LEN: usize = 300;
-
-/// The index is loaded, so the launch keeps its checks and stays on the device's list of those
-/// that could fail.
-fn add(y: &mut ViewRef<u32, 1>, x: &ViewRef<u32, 1>) -> Result<()> {
-    x.device().parallel_for("add", 0..y.len(), kernel!(|i| y[i] += x[x[i]]))
-}
-
-fn constant(dev: &Device, value: u32) -> Result<View<u32, 1>> {
-    View::from_vec(dev, "constant", [LEN], vec![value; LEN])
-}
-
 fn a_device_and_its_views_drop_in_any_order(dev: &Device) -> Result<()> {
-    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+    let orders = indices([4; 4]).filter(|order| (0..4).all(|position| order.contains(&position)));
+    let held = live_allocations();
+    for order in orders {
         let own = reopen(dev)?;
-        let (x, mut y) = (constant(&own, 2)?, constant(&own, 0)?);
-        add(&mut y, &x)?;
-        assert_eq!(y.to_vec()?, [2; LEN]);
-        add(&mut y, &x)?;
-        let mut owners: [Option<Box<dyn Any + Send>>; 3] =
-            [Some(Box::new(own)), Some(Box::new(x)), Some(Box::new(y))];
+        let (queue, x) = (own.new_queue()?, SharedView::from_vec(&own, "x", [LEN], vec![2; LEN])?);
+        let mut y = constant(&own, 0)?;
+        let mut graph = own.record("add", || add(&own, &mut y, &x))?;
+        add(&queue, &mut y, &x)?;
+        assert_eq!((y.to_vec()?, x.host()?[0]), (vec![2; LEN], 2));
+        add(&own, &mut y, &x)?;
+        queue.replay(&mut graph, (&x, &mut y))?;
+        let mut owners: [Option<Box<dyn Any + Send>>; 4] = [
+            Some(Box::new(own)),
+            Some(Box::new((queue, graph))),
+            Some(Box::new(x)),
+            Some(Box::new(y)),
+        ];
         for owner in order.map(|position| owners[position].take()) {
             thread::spawn(move || drop(owner)).join().expect("a drop never panics");
         }
+        // Only `cuda-on-cpu` counts, but what keeps memory alive is the same on every accelerator.
+        assert!(dev.name() != "cuda-on-cpu" || live_allocations() == held, "{order:?} leaks");
     }
     Ok(())
 }
@@ -48,10 +49,10 @@ fn a_device_and_its_views_drop_in_any_order(dev: &Device) -> Result<()> {
 fn a_view_outlives_the_handle_on_its_device(dev: &Device) -> Result<()> {
     let own = reopen(dev)?;
     let (x, mut y) = (constant(&own, 2)?, constant(&own, 1)?);
-    add(&mut y, &x)?;
+    add(&own, &mut y, &x)?;
     drop(own);
     let elsewhere = thread::spawn(move || {
-        add(&mut y, &x)?;
+        add(x.device(), &mut y, &x)?;
         drop(x);
         y.to_vec()
     });
@@ -63,7 +64,7 @@ fn an_input_may_be_dropped_while_its_kernel_is_queued(dev: &Device) -> Result<()
     let mut y = constant(dev, 0)?;
     // Each input is likely to get the memory of the one before it.
     for value in 1..=10 {
-        add(&mut y, &constant(dev, value)?)?;
+        add(dev, &mut y, &constant(dev, value)?)?;
     }
     assert_eq!(y.to_vec()?, [55; LEN]);
     Ok(())
@@ -74,7 +75,7 @@ fn several_threads_share_one_device(dev: &Device) -> Result<()> {
     let work = |start: u32| -> Result<()> {
         let mut y = constant(dev, start)?;
         for round in 1..=4 {
-            add(&mut y, &ones)?;
+            add(dev, &mut y, &ones)?;
             let sum = dev.parallel_reduce("total", 0..LEN, Sum, kernel!(|i| y[i]))?;
             assert_eq!(sum, (start + round) * LEN as u32);
         }
@@ -89,7 +90,7 @@ fn several_threads_share_one_device(dev: &Device) -> Result<()> {
 
 fn thousands_of_launches_run_in_order(dev: &Device) -> Result<()> {
     let (ones, mut y) = (constant(dev, 1)?, constant(dev, 0)?);
-    (0..5000).try_for_each(|_| add(&mut y, &ones))?;
+    (0..5000).try_for_each(|_| add(dev, &mut y, &ones))?;
     assert_eq!(y.to_vec()?, [5000; LEN]);
     Ok(())
 }

@@ -1,0 +1,128 @@
+//! Waits for a queue, and turns the faults of its kernels into panics.
+
+use std::sync::MutexGuard;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use granum_ir::status;
+
+use super::{Accelerator, State};
+use crate::launch::panic_in;
+use crate::{Result, lock};
+
+const RECORD_WORDS: usize = status::RESULT / 8;
+const RESULT_WORDS: usize = status::MAX_PARTIAL_BYTES / 8;
+
+/// The bytes of a reduction's result.
+pub(crate) type Total = [u64; RESULT_WORDS];
+
+/// A kernel's label, and what went wrong in it.
+type Fault = (String, String);
+
+impl Accelerator {
+    #[track_caller]
+    pub fn fence(&self) -> Result<()> {
+        self.finish(lock(&self.state))
+    }
+
+    /// Waits unless the work up to `sequence` is known to have ended.
+    #[track_caller]
+    pub(super) fn settle(&self, sequence: u64) -> Result<()> {
+        if self.has_settled(sequence) { Ok(()) } else { self.fence() }
+    }
+
+    /// Waits, and panics if a kernel failed.
+    #[track_caller]
+    pub(super) fn finish(&self, state: MutexGuard<'_, State>) -> Result<()> {
+        raise(self.drain(state, None)?);
+        Ok(())
+    }
+
+    /// The same, and returns the result of the last reduction.
+    #[track_caller]
+    pub(super) fn finish_with_total(&self, state: MutexGuard<'_, State>) -> Result<Total> {
+        let mut total = [0; RESULT_WORDS];
+        raise(self.drain(state, Some(&mut total))?);
+        Ok(total)
+    }
+
+    /// Waits, and returns the first fault. That of a queue which this one followed comes first,
+    /// since it may be the cause of one here.
+    fn drain(
+        &self,
+        mut state: MutexGuard<'_, State>,
+        total: Option<&mut Total>,
+    ) -> Result<Option<Fault>> {
+        let (up_to, followed) = (self.submitted.load(Acquire), std::mem::take(&mut state.followed));
+        let own = if total.is_some() || !state.unchecked.is_empty() {
+            let fault = self.collect(&mut state, total)?;
+            drop(state);
+            fault
+        } else {
+            drop(state);
+            self.queue.wait()?;
+            None
+        };
+        self.settled.fetch_max(up_to, AcqRel);
+        for (queue, sequence) in followed {
+            if let Some(queue) = queue.upgrade()
+                && let Some(fault) = queue.fault_up_to(sequence)?
+            {
+                return Ok(Some(fault));
+            }
+        }
+        Ok(own)
+    }
+
+    /// Settles the work up to `sequence`, which has ended. It waits only if that could have failed.
+    fn fault_up_to(&self, sequence: u64) -> Result<Option<Fault>> {
+        if self.has_settled(sequence) {
+            return Ok(None);
+        }
+        let state = lock(&self.state);
+        let could_fail = state.unchecked.first().is_some_and(|&(first, _)| first <= sequence);
+        if could_fail || !state.followed.is_empty() {
+            return self.drain(state, None);
+        }
+        self.settled.fetch_max(sequence, AcqRel);
+        Ok(None)
+    }
+
+    fn collect(&self, state: &mut State, total: Option<&mut Total>) -> Result<Option<Fault>> {
+        let mut words = [0u64; RECORD_WORDS + RESULT_WORDS];
+        // SAFETY: these are the array's bytes, and the status buffer holds no uninitialised ones.
+        let bytes = unsafe {
+            std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), size_of_val(&words))
+        };
+        self.queue.read(&self.status, 0, bytes)?;
+        let fault = status::read_fault(&words).map(|record| {
+            let (_, suspect) = &state.unchecked[record.launch as usize];
+            (suspect.label.clone(), suspect.text(&record))
+        });
+        if fault.is_some() {
+            self.queue.fill(&self.status, 0, status::RESULT, 0xff)?;
+        }
+        state.unchecked.clear();
+        if let Some(total) = total {
+            total.copy_from_slice(&words[RECORD_WORDS..]);
+        }
+        Ok(fault)
+    }
+}
+
+#[track_caller]
+fn raise(fault: Option<Fault>) {
+    if let Some((label, text)) = fault {
+        panic_in(&label, &text);
+    }
+}
+
+impl Drop for Accelerator {
+    fn drop(&mut self) {
+        let mut state = lock(&self.state);
+        if !state.unchecked.is_empty()
+            && let Ok(Some((label, text))) = self.collect(&mut state, None)
+        {
+            eprintln!("granum: nothing waited for this fault: kernel `{label}`: {text}");
+        }
+    }
+}
