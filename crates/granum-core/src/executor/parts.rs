@@ -8,7 +8,7 @@ use crate::{Element, Host, LoopIndex, SubViewMut, View, ViewIndex, ViewRef};
 ///
 /// | Parts | The piece at index `i` |
 /// |---|---|
-/// | `&mut` a slice, a `Vec` or a host view | `&mut` the element `i` |
+/// | `&mut` a slice, an array, a `Vec` or a host view | `&mut` the element `i` |
 /// | [`EachChunk`] | `&mut` the slice that is chunk `i` |
 /// | [`EachRow`] | `&mut` the slice that is row `i` |
 /// | a tuple of two to four of these | a tuple of their pieces |
