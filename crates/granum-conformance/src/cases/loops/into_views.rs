@@ -80,7 +80,7 @@ fn check_rows(dev: &Device, shapes: &[(usize, usize)]) -> Result<()> {
 fn each_row_has_the_bits_of_its_own_reduction(dev: &Device) -> Result<()> {
     let short = [(0, 5), (3, 0), (300, 1), (70, 3), (9, 7), (9, 13), (17, 16), (9, 17), (5, 33)];
     check_rows(dev, &short)?;
-    check_rows(dev, &[(3, 100), (2, 257), (2, 2100)])
+    check_rows(dev, &[(140, 2), (70, 4), (9, 32), (3, 100), (2, 257), (2, 2100)])
 }
 
 /// A CPU shares out either the rows or the blocks of each.

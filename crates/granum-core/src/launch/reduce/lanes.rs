@@ -16,9 +16,6 @@ const LANES: usize = order::LANES as usize;
 /// the kernel writes or checks, which a loop over the lanes does not.
 const BATCH: usize = 8 * LANES;
 
-/// A block of up to this many items skips the lanes that would hold only the identity.
-const SHORT: u64 = order::LANES / 2;
-
 /// Folds these `blocks` of a reduction over the items at `span`. It calls `value` once for each of
 /// their items, in order. The constant `is_plain` says that `value` neither writes nor checks.
 #[inline(always)]
@@ -43,9 +40,9 @@ fn block<I: LoopIndex, V, R: Combine<V>>(
     domain: &Domain<I>,
     Range { mut start, end }: Range<u64>,
     is_plain: bool,
-    value: impl Fn(I) -> V,
+    value: impl Fn(I) -> V + Copy,
 ) -> R::Partial {
-    let (mut lanes, is_short) = ([R::identity(); LANES], end - start <= SHORT);
+    let mut lanes = [R::identity(); LANES];
     if is_plain && I::RANK == 1 {
         for _ in 0..(end - start) / order::LANES {
             // The compiler unrolls two short loops sooner than one long one, and only then keeps
@@ -63,35 +60,106 @@ fn block<I: LoopIndex, V, R: Combine<V>>(
     }
     while start < end {
         let mut batch = [MaybeUninit::<R::Partial>::uninit(); BATCH];
-        let (len, slots) = (BATCH.min((end - start) as usize), batch.as_mut_ptr());
-        domain.walk(
-            start..start + len as u64,
-            #[inline(always)]
-            |position, words| {
-                let lifted = R::lift(value(I::from_words(words)), position);
-                // SAFETY: the walk stays within the batch.
-                unsafe { slots.add((position - start) as usize).write(MaybeUninit::new(lifted)) }
-            },
-        );
-        if is_short {
-            // SAFETY: the walk wrote them.
-            return short_total::<V, R>(unsafe {
-                std::slice::from_raw_parts_mut(slots.cast(), len)
-            });
-        }
+        let len = BATCH.min((end - start) as usize);
+        compute::<I, V, R>(domain, start, &mut batch[..len], value);
         // Whole rounds keep the lanes in registers, and the identity changes nothing.
         let padded = len.next_multiple_of(LANES);
         batch[len..padded].fill(MaybeUninit::new(R::identity()));
         for round in batch[..padded].as_chunks::<LANES>().0 {
             for (total, value) in lanes.iter_mut().zip(round) {
-                // SAFETY: the walk or the padding wrote it.
+                // SAFETY: it is an item's or the padding's.
                 *total = R::join(*total, unsafe { value.assume_init() });
             }
         }
         start += len as u64;
     }
     // Seeing the narrow end of the tree, the compiler would narrow the vectors above.
-    let mut lanes = std::hint::black_box(lanes);
+    join_lanes::<V, R>(std::hint::black_box(lanes))
+}
+
+/// Reduces each of these `rows` of `length` items, whose blocks must have one item in a lane, and
+/// hands its total to `store`. Such blocks are too short to be worth a walk each.
+#[inline(always)]
+pub(super) fn fold_short_rows<I: LoopIndex, V, R: Combine<V>>(
+    domain: &Domain<I>,
+    rows: Range<u64>,
+    length: u64,
+    value: impl Fn(I) -> V + Copy,
+    store: impl Fn(u64, R::Partial),
+) {
+    let (mut row, mut start, end) = (rows.start, rows.start * length, rows.end * length);
+    let (blocks, whole_rows) = (length.div_ceil(order::LANES), BATCH as u64 / length * length);
+    let (mut forest, mut number) = (Forest::new(), 0);
+    while start < end {
+        let len = match whole_rows {
+            0 => ((row + 1) * length - start).min(BATCH as u64),
+            _ => whole_rows.min(end - start),
+        };
+        let mut batch = [MaybeUninit::uninit(); BATCH];
+        let mut left = compute::<I, V, R>(domain, start, &mut batch[..len as usize], value);
+        while !left.is_empty() {
+            let block;
+            (block, left) = left.split_at(LANES.min((length - number * order::LANES) as usize));
+            let mut total = join_round::<V, R>(block);
+            if blocks > 1 {
+                forest.add(number, total, R::join);
+                number += 1;
+                if number < blocks {
+                    continue;
+                }
+                (total, number) = (forest.total(R::join), 0);
+                forest.clear();
+            }
+            store(row, total);
+            row += 1;
+        }
+        start += len;
+    }
+}
+
+/// Fills `batch` with the items from position `start` on.
+#[inline(always)]
+fn compute<'b, I: LoopIndex, V, R: Combine<V>>(
+    domain: &Domain<I>,
+    start: u64,
+    batch: &'b mut [MaybeUninit<R::Partial>],
+    value: impl Fn(I) -> V,
+) -> &'b [R::Partial] {
+    let (slots, len) = (batch.as_mut_ptr().cast::<R::Partial>(), batch.len());
+    domain.walk(
+        start..start + len as u64,
+        #[inline(always)]
+        |position, words| {
+            let lifted = R::lift(value(I::from_words(words)), position);
+            // SAFETY: the walk stays within the batch.
+            unsafe { slots.add((position - start) as usize).write(lifted) }
+        },
+    );
+    // SAFETY: the walk wrote all of it.
+    unsafe { std::slice::from_raw_parts(slots, len) }
+}
+
+/// The total of a block with at most one item in a lane. The other lanes would change nothing.
+#[inline(always)]
+fn join_round<V, R: Combine<V>>(items: &[R::Partial]) -> R::Partial {
+    let lane = |item| R::join(R::identity(), item);
+    match *items {
+        [a] => lane(a),
+        [a, b] => R::join(lane(a), lane(b)),
+        [a, b, c] => R::join(R::join(lane(a), lane(c)), lane(b)),
+        [a, b, c, d] => R::join(R::join(lane(a), lane(c)), R::join(lane(b), lane(d))),
+        _ => {
+            let mut lanes = [R::identity(); LANES];
+            for (total, &item) in lanes.iter_mut().zip(items) {
+                *total = lane(item);
+            }
+            join_lanes::<V, R>(lanes)
+        }
+    }
+}
+
+#[inline(always)]
+fn join_lanes<V, R: Combine<V>>(mut lanes: [R::Partial; LANES]) -> R::Partial {
     halve::<V, R, 16>(&mut lanes);
     halve::<V, R, 8>(&mut lanes);
     halve::<V, R, 4>(&mut lanes);
@@ -105,15 +173,4 @@ fn halve<V, R: Combine<V>, const HALF: usize>(lanes: &mut [R::Partial; LANES]) {
     for lane in 0..HALF {
         lanes[lane] = R::join(lanes[lane], lanes[lane + HALF]);
     }
-}
-
-#[inline(always)]
-fn short_total<V, R: Combine<V>>(mut lanes: &mut [R::Partial]) -> R::Partial {
-    lanes.iter_mut().for_each(|lane| *lane = R::join(R::identity(), *lane));
-    while lanes.len() > 1 {
-        let (low, high) = lanes.split_at_mut(lanes.len().next_power_of_two() / 2);
-        low.iter_mut().zip(high).for_each(|(left, right)| *left = R::join(*left, *right));
-        lanes = low;
-    }
-    lanes[0]
 }

@@ -5,6 +5,7 @@ mod exact;
 mod host;
 mod into;
 pub(crate) mod lanes;
+mod rows;
 mod shape;
 pub(crate) mod tree;
 

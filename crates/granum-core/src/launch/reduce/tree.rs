@@ -29,6 +29,11 @@ impl<P: Copy> Forest<P> {
         Self(SmallVec::new())
     }
 
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Adds the total of the next block.
     #[inline(always)]
     pub fn add(&mut self, block: u64, total: P, join: impl Fn(P, P) -> P) {

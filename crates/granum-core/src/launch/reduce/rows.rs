@@ -1,0 +1,126 @@
+//! `parallel_reduce_into` on CPU threads.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use granum_backend::Pool;
+use granum_ir::order;
+
+use super::lanes;
+use super::tree::{self, Forest};
+use crate::language::capture::Capture;
+use crate::launch::Launch;
+use crate::launch::host::schedule::run_chunks;
+use crate::launch::host::{Mode, Work};
+use crate::launch::policy::Domain;
+use crate::reducers::Sides;
+use crate::{Kernel, LoopIndex, ReducerInto, ViewRef};
+
+/// With this many results for each thread, giving out whole results balances well enough.
+const RESULTS_PER_THREAD: u64 = 8;
+/// With this many items of one result for each thread, a launch for each result costs little.
+const ITEMS_PER_THREAD: u64 = 4096;
+
+/// A *row* is the `length` neighbouring items of one result.
+pub(super) struct Rows<'a, I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize>
+{
+    domain: Domain<I>,
+    length: u64,
+    target: &'a ViewRef<R::Stored, N>,
+    sides: Sides,
+    types: PhantomData<fn() -> (K, R)>,
+}
+
+impl<'a, I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize>
+    Rows<'a, I, K, R, N>
+{
+    /// # Safety
+    /// The target must be in host memory, have an element for each row, and be reached by nothing else.
+    pub unsafe fn new(domain: Domain<I>, length: u64, target: &'a ViewRef<R::Stored, N>) -> Self {
+        Self { domain, length, target, sides: Sides::of(&domain), types: PhantomData }
+    }
+
+    #[track_caller]
+    pub fn run(&self, pool: &Pool, launch: &Launch, captures: K::Captures) {
+        let (rows, threads) = (self.target.len() as u64, pool.threads() as u64);
+        let mode = Mode::of(launch);
+        // SAFETY: the views belong to this CPU device, and no block of a row is given out twice.
+        let fold = |rows, blocks| unsafe { mode.run(&captures, Share { all: self, rows, blocks }) };
+        if self.length == 0 {
+            // SAFETY: only this thread writes.
+            (0..rows).for_each(|row| unsafe { self.store(row, R::identity()) });
+        } else if rows < RESULTS_PER_THREAD * threads && self.length >= ITEMS_PER_THREAD * threads {
+            let mut one_row = Domain { items: self.length, ..self.domain };
+            one_row.counts.as_mut()[..N].fill(1);
+            for row in 0..rows {
+                let part = |blocks| fold(row..row + 1, Some(blocks));
+                let total = tree::total(pool, launch.label, &one_row, R::join, part);
+                // SAFETY: only this thread writes.
+                unsafe { self.store(row, total) };
+            }
+        } else {
+            let schedule = self.domain.schedule_in_units_of(self.length);
+            run_chunks(pool, launch.label, schedule, rows, &|rows, fault| {
+                if !fault.is_before(rows.start) {
+                    fault.attempt(|| _ = fold(rows.clone(), None), || rows.start);
+                }
+            });
+        }
+    }
+
+    /// # Safety
+    /// No other thread may store this row.
+    #[inline(always)]
+    unsafe fn store(&self, row: u64, total: R::Partial) {
+        let (extents, strides) = (self.target.extents(), self.target.strides());
+        let (mut left, mut offset) = (row as usize, 0);
+        for axis in (1..N).rev() {
+            (offset, left) = (offset + left % extents[axis] * strides[axis], left / extents[axis]);
+        }
+        offset += left * strides.first().unwrap_or(&0);
+        // SAFETY: the element is in range, and the caller alone has it.
+        unsafe { self.target.pointer().add(offset).write(R::store(total, self.sides)) }
+    }
+}
+
+/// Whole rows, whose results it stores, or else some blocks of one row, whose totals it returns.
+struct Share<'a, All> {
+    all: &'a All,
+    rows: Range<u64>,
+    blocks: Option<Range<u64>>,
+}
+
+impl<I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize> Work<K::Captures>
+    for Share<'_, Rows<'_, I, K, R, N>>
+{
+    type Output = Forest<R::Partial>;
+
+    #[inline(always)]
+    unsafe fn run(self, captures: K::Captures, mode: Mode) -> Self::Output {
+        let Rows { domain, length, .. } = *self.all;
+        let is_plain = mode == Mode::Proved && !<K::Captures as Capture>::HAS_PIECES;
+        // A closure can have an attribute only as an argument.
+        let value = std::convert::identity(
+            #[inline(always)]
+            // SAFETY: each index is visited once, and the caller's promise covers the rest.
+            move |index| unsafe { K::run(captures, index) },
+        );
+        // SAFETY: only whole rows are stored, and no other work has those.
+        let store = |row, total| unsafe { self.all.store(row, total) };
+        let block_length = order::block_length(length);
+        if block_length == order::LANES && self.blocks.is_none() {
+            lanes::fold_short_rows::<I, _, R>(&domain, self.rows, length, value, store);
+            return Forest::new();
+        }
+        let blocks = self.blocks.clone().unwrap_or(0..length.div_ceil(block_length));
+        for row in self.rows {
+            let span = row * length..(row + 1) * length;
+            let forest = lanes::fold::<I, _, R>(&domain, span, blocks.clone(), is_plain, value);
+            if self.blocks.is_some() {
+                return forest;
+            }
+            store(row, forest.total(R::join));
+        }
+        Forest::new()
+    }
+}
