@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::launch::host::pieces::{self, Piece};
 use crate::launch::policy::Domain;
 use crate::launch::reduce::{lanes, tree};
+use crate::reducers::exact::Adder;
 use crate::{Device, ExactSum, LoopIndex, Parts, Policy, Real, Reducer, Result, invalid, lock};
 
 /// Runs ordinary closures on CPU threads, with the policies and reducers of a [`Device`].
@@ -153,8 +154,7 @@ impl Executor {
         let total = Mutex::new(ExactSum::ZERO);
         if let Some((domain, ())) = deal(label, policy, ())? {
             pieces::run(&self.pool, label, &domain, false, &|piece: &Piece<I>| {
-                let mut sum = ExactSum::ZERO;
-                piece.walk(false, |index| sum.add(body(index)));
+                let sum = Adder::total(piece, false, &body);
                 lock(&total).merge(&sum);
             });
         }

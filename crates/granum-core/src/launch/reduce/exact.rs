@@ -18,7 +18,7 @@ use crate::launch::host::{Mode, Work};
 use crate::launch::plan::Plan;
 use crate::launch::policy::Domain;
 use crate::launch::program::describe_for;
-use crate::reducers::exact::{ADDITIONS_WITHOUT_CARRY, LIMBS, splitter};
+use crate::reducers::exact::{ADDITIONS_WITHOUT_CARRY, Adder, LIMBS, splitter};
 use crate::{Device, ExactSum, Kernel, LoopIndex, Policy, Real, Result, View, lock};
 
 /// A thread ends with several atomic additions, so it should have at least this many items.
@@ -33,7 +33,7 @@ impl Device {
     /// without any rounding. It waits for the result.
     ///
     /// [`ExactSum::value`] then rounds once. That result is the same however the terms are ordered or
-    /// split over launches, at several times the cost of [`Sum`](crate::Sum).
+    /// split over launches, at a greater cost than [`Sum`](crate::Sum).
     ///
     /// # Errors
     /// As for [`Device::parallel_for`].
@@ -91,14 +91,13 @@ impl<I: LoopIndex, K: Kernel<I, Output: Real>> Work<K::Captures> for Terms<'_, I
 
     #[inline(always)]
     unsafe fn run(self, captures: K::Captures, mode: Mode) -> ExactSum {
-        let mut sum = ExactSum::ZERO;
-        self.piece.walk(
+        Adder::total(
+            self.piece,
             mode == Mode::General,
             #[inline(always)]
             // SAFETY: each index is visited once, and the caller's promise covers the rest.
-            |index| sum.add(unsafe { K::run(captures, index) }),
-        );
-        sum
+            |index| unsafe { K::run(captures, index) },
+        )
     }
 }
 

@@ -1,10 +1,11 @@
 //! A sum of floats without rounding, as one long fixed-point number.
 
+mod parts;
+
 use std::fmt;
 
-use granum_ir::reduce::Splitter;
+pub(crate) use parts::{Adder, splitter};
 
-use crate::language::probe::callee_of;
 use crate::{Element, Portable, Real, portable};
 
 const DIGIT_BITS: u64 = 32;
@@ -47,7 +48,7 @@ impl ExactSum {
     pub const ZERO: Self = Self { limbs: [0; LIMBS], pending: 0 };
 
     /// Adds a term.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, term: impl Real) {
         let (first, digits) = digits(term.to_f64());
         for (limb, digit) in self.limbs[first..][..3].iter_mut().zip(digits) {
@@ -167,32 +168,4 @@ fn digits(term: f64) -> (usize, [i64; 3]) {
     let sign = bits as i64 >> 63 | 1;
     let (middle, top) = (high & DIGIT_MASK, high >> DIGIT_BITS);
     (first as usize, [sign * low as i64, sign * middle as i64, sign * top as i64])
-}
-
-/// Even 2^48 terms below this do not add up to an overflow.
-const SAFE_MAGNITUDE: f64 = 1e290;
-
-/// Adds `term` to the sum of `parts` without error, and returns what they cannot hold. A device's
-/// thread keeps the parts in registers, and so seldom has to go to the limbs.
-#[portable]
-fn absorb<T: Real>(mut parts: [f64; 3], term: T) -> ([f64; 3], f64) {
-    let mut rest = term.to_f64();
-    if rest.abs() < SAFE_MAGNITUDE {
-        for k in 0..3 {
-            let sum = parts[k] + rest;
-            let taken = sum - parts[k];
-            rest = (parts[k] - (sum - taken)) + (rest - taken);
-            parts[k] = sum;
-        }
-    }
-    (parts, rest)
-}
-
-/// The exact sum of `T`, as lowering takes it.
-pub(crate) fn splitter<T: Real>() -> Splitter {
-    Splitter {
-        parts: 3,
-        absorb: callee_of(|(parts, term)| absorb::portable::<T>(parts, term)),
-        digits: callee_of(digits::portable),
-    }
 }
