@@ -62,6 +62,11 @@ impl Device {
         let launch = self.prepare_queued(label, describe_for::<I, K>, &domain, &arguments)?;
         match self.engine() {
             _ if domain.items == 0 => Ok(()),
+            // Not through the closure below, so that a fault's panic has the caller's location.
+            Engine::Host(pool) if !graph::is_recording() => {
+                host_each::for_each::<I, K>(pool, &launch, domain, *kernel.captures());
+                Ok(())
+            }
             Engine::Host(pool) => {
                 let work = move |pool: &_, launch: &Launch, captures| {
                     host_each::for_each::<I, K>(pool, launch, domain, captures)
