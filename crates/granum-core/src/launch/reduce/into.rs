@@ -3,11 +3,12 @@
 use granum_ir::Pattern;
 use granum_ir::reduce::{Destination, Reduction};
 
-use super::rows::Rows;
+use super::rows::{Rows, Target};
 use super::{destination, shape};
-use crate::device::Engine;
+use crate::device::{Engine, graph};
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
+use crate::launch::Launch;
 use crate::launch::plan::Plan;
 use crate::launch::policy::Domain;
 use crate::launch::program::describe_for;
@@ -50,15 +51,19 @@ impl Device {
         }
         kernel.captures().flatten(I::RANK, &mut arguments);
         destination::flatten(target, &mut arguments);
-        let launch = self.prepare(label, describe::<I, K, R, N>, &domain, &arguments)?;
+        let launch = self.prepare_queued(label, describe::<I, K, R, N>, &domain, &arguments)?;
         let results = target.len() as u64;
         let Some(length) = domain.items.checked_div(results) else { return Ok(()) };
         match self.engine() {
             Engine::Host(pool) => {
-                // SAFETY: the target is borrowed exclusively, and belongs to this CPU device.
-                let rows = unsafe { Rows::<I, K, R, N>::new(domain, length, target) };
-                rows.run(pool, &launch, *kernel.captures());
-                Ok(())
+                let target = Target::of(target);
+                let work = move |pool: &_, launch: &Launch, captures| {
+                    // SAFETY: this call or a replay borrows the target exclusively.
+                    unsafe { Rows::<I, K, R, N>::new(domain, length, target) }
+                        .run(pool, launch, captures)
+                };
+                // SAFETY: `work` borrows nothing, and the target is among the launch's views.
+                unsafe { graph::run_or_record(self, pool, &launch, kernel.captures(), work) }
             }
             Engine::Accelerator(accelerator) => {
                 let bytes = (results * shape::partials(length)) as usize * size_of::<R::Partial>();

@@ -14,36 +14,63 @@ use crate::launch::host::schedule::run_chunks;
 use crate::launch::host::{Mode, Work};
 use crate::launch::policy::Domain;
 use crate::reducers::Sides;
-use crate::{Kernel, LoopIndex, ReducerInto, ViewRef};
+use crate::{Element, Kernel, LoopIndex, ReducerInto, ViewRef};
 
 /// With this many results for each thread, giving out whole results balances well enough.
 const RESULTS_PER_THREAD: u64 = 8;
 /// With this many items of one result for each thread, a launch for each result costs little.
 const ITEMS_PER_THREAD: u64 = 4096;
 
+/// Where the results go. It borrows nothing, so that a graph can keep it.
+#[derive(Clone, Copy)]
+pub(super) struct Target<T, const N: usize> {
+    first: *mut T,
+    extents: [usize; N],
+    strides: [usize; N],
+}
+
+// SAFETY: elements are `Send`, and whoever writes one vouches for having it alone.
+unsafe impl<T: Element, const N: usize> Send for Target<T, N> {}
+// SAFETY: as above.
+unsafe impl<T: Element, const N: usize> Sync for Target<T, N> {}
+
+impl<T: Element, const N: usize> Target<T, N> {
+    pub fn of(view: &ViewRef<T, N>) -> Self {
+        Self { first: view.pointer(), extents: view.extents(), strides: view.strides() }
+    }
+
+    /// The element with this row-major number.
+    #[inline(always)]
+    fn element(&self, mut number: usize) -> *mut T {
+        let mut offset = 0;
+        for axis in (1..N).rev() {
+            offset += number % self.extents[axis] * self.strides[axis];
+            number /= self.extents[axis];
+        }
+        self.first.wrapping_add(offset + number * self.strides.first().unwrap_or(&0))
+    }
+}
+
 /// A *row* is the `length` neighbouring items of one result.
-pub(super) struct Rows<'a, I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize>
-{
+pub(super) struct Rows<I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize> {
     domain: Domain<I>,
     length: u64,
-    target: &'a ViewRef<R::Stored, N>,
+    target: Target<R::Stored, N>,
     sides: Sides,
     types: PhantomData<fn() -> (K, R)>,
 }
 
-impl<'a, I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize>
-    Rows<'a, I, K, R, N>
-{
+impl<I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize> Rows<I, K, R, N> {
     /// # Safety
-    /// The target must be in host memory, have an element for each row, and be reached by nothing else.
-    pub unsafe fn new(domain: Domain<I>, length: u64, target: &'a ViewRef<R::Stored, N>) -> Self {
+    /// While this lives, the target must be live host memory that nothing else reaches.
+    pub unsafe fn new(domain: Domain<I>, length: u64, target: Target<R::Stored, N>) -> Self {
         Self { domain, length, target, sides: Sides::of(&domain), types: PhantomData }
     }
 
     #[track_caller]
     pub fn run(&self, pool: &Pool, launch: &Launch, captures: K::Captures) {
-        let (rows, threads) = (self.target.len() as u64, pool.threads() as u64);
-        let mode = Mode::of(launch);
+        let rows = self.target.extents.iter().product::<usize>() as u64;
+        let (mode, threads) = (Mode::of(launch), pool.threads() as u64);
         // SAFETY: the views belong to this CPU device, and no block of a row is given out twice.
         let fold = |rows, blocks| unsafe { mode.run(&captures, Share { all: self, rows, blocks }) };
         if self.length == 0 {
@@ -72,14 +99,8 @@ impl<'a, I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usiz
     /// No other thread may store this row.
     #[inline(always)]
     unsafe fn store(&self, row: u64, total: R::Partial) {
-        let (extents, strides) = (self.target.extents(), self.target.strides());
-        let (mut left, mut offset) = (row as usize, 0);
-        for axis in (1..N).rev() {
-            (offset, left) = (offset + left % extents[axis] * strides[axis], left / extents[axis]);
-        }
-        offset += left * strides.first().unwrap_or(&0);
         // SAFETY: the element is in range, and the caller alone has it.
-        unsafe { self.target.pointer().add(offset).write(R::store(total, self.sides)) }
+        unsafe { self.target.element(row as usize).write(R::store(total, self.sides)) }
     }
 }
 
@@ -91,7 +112,7 @@ struct Share<'a, All> {
 }
 
 impl<I: LoopIndex, K: Kernel<I>, R: ReducerInto<K::Output, I>, const N: usize> Work<K::Captures>
-    for Share<'_, Rows<'_, I, K, R, N>>
+    for Share<'_, Rows<I, K, R, N>>
 {
     type Output = Forest<R::Partial>;
 
