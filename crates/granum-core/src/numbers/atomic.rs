@@ -161,6 +161,38 @@ impl<T: AtomicNumber> Atomic<T> {
     pub fn fetch_max(&self, value: T) -> T {
         T::raise(self, value)
     }
+
+    /// Multiplies by `value`.
+    pub fn fetch_mul(&self, value: T) -> T {
+        self.fetch_change(|old| old.wrapping_mul(value))
+    }
+
+    /// Divides by `value`. On integers it is a fault where `/` is one.
+    pub fn fetch_div(&self, value: T) -> T {
+        self.fetch_change(|old| old / value)
+    }
+
+    /// Keeps the remainder of the division by `value`. On integers it is a fault where `%` is one.
+    pub fn fetch_rem(&self, value: T) -> T {
+        self.fetch_change(|old| old % value)
+    }
+
+    fn fetch_change(&self, change: impl Fn(T) -> T) -> T {
+        self.fetch_update(|old| Some(change(old))).unwrap_or_else(|old| old)
+    }
+}
+
+#[portable]
+impl<T: AtomicNumber + Integer> Atomic<T> {
+    /// Shifts left by `count`, modulo the width.
+    pub fn fetch_shl(&self, count: u32) -> T {
+        self.fetch_change(|old| old.wrapping_shl(count))
+    }
+
+    /// Shifts right by `count`, modulo the width. A signed integer keeps its sign.
+    pub fn fetch_shr(&self, count: u32) -> T {
+        self.fetch_change(|old| old.wrapping_shr(count))
+    }
 }
 
 #[portable]
@@ -185,10 +217,7 @@ fn keep_extreme<T: AtomicNumber + Real, const GREATEST: bool>(cell: &Atomic<T>, 
         let new = if GREATEST { old.max(value) } else { old.min(value) };
         if new == old { None } else { Some(new) }
     });
-    match outcome {
-        Ok(old) => old,
-        Err(old) => old,
-    }
+    outcome.unwrap_or_else(|old| old)
 }
 
 macro_rules! integers {
@@ -224,7 +253,7 @@ macro_rules! integers {
 
             #[inline(always)]
             fn portable_opposite(self) -> (Self, impl Describe) {
-                super::integer_methods::IntegerMethods::portable_wrapping_neg(self)
+                super::integer_overflow::OverflowMethods::portable_wrapping_neg(self)
             }
 
             intrinsics! {

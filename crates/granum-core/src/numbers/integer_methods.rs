@@ -1,46 +1,33 @@
-//! The methods of the integers inside kernels. Like the operators on a device, they wrap.
+//! The arithmetic methods of the integers inside kernels. Like the operators on a device, they wrap.
 
-use granum_ir::Scalar;
-use granum_ir::syntax::Intrinsic;
-
-use crate::language::intrinsics;
 use crate::{Integer, portable};
-
-pub trait IntegerIntrinsics: Integer {
-    intrinsics! {
-        fn portable_to_word(self) -> u64 = self.to_word(), Intrinsic::Convert(Scalar::U64);
-        fn portable_word_ones(word: u64) -> u32 = word.count_ones(), Intrinsic::CountOnes;
-        fn portable_word_zeros(word: u64) -> u32 = word.leading_zeros(), Intrinsic::LeadingZeros;
-    }
-}
-
-impl<T: Integer> IntegerIntrinsics for T {}
 
 #[portable(twins_only)]
 pub trait IntegerMethods: Integer {
-    /// The bits, with zeros above them.
-    fn own_bits(self) -> u64 {
-        self.to_word() & (u64::MAX >> (64 - Self::BITS))
+    fn is_negative(self) -> bool {
+        self < Self::ZERO
     }
 
-    fn count_ones(self) -> u32 {
-        Self::word_ones(self.own_bits())
-    }
-
-    fn leading_zeros(self) -> u32 {
-        Self::word_zeros(self.own_bits()) - (64 - Self::BITS)
-    }
-
-    fn trailing_zeros(self) -> u32 {
-        (!self & self.wrapping_sub(Self::ONE)).count_ones()
-    }
-
-    fn wrapping_neg(self) -> Self {
-        Self::ZERO.wrapping_sub(self)
+    fn is_positive(self) -> bool {
+        self > Self::ZERO
     }
 
     fn abs(self) -> Self {
-        if self < Self::ZERO { self.wrapping_neg() } else { self }
+        self.wrapping_abs()
+    }
+
+    fn unsigned_abs(self) -> Self::Unsigned {
+        self.wrapping_abs().cast_unsigned()
+    }
+
+    fn abs_diff(self, other: Self) -> Self::Unsigned {
+        self.max(other).wrapping_sub(self.min(other)).cast_unsigned()
+    }
+
+    /// Rounds towards zero.
+    fn midpoint(self, other: Self) -> Self {
+        let floor = ((self ^ other) >> 1) + (self & other);
+        if floor < Self::ZERO { floor + ((self ^ other) & Self::ONE) } else { floor }
     }
 
     fn signum(self) -> Self {
@@ -52,16 +39,8 @@ pub trait IntegerMethods: Integer {
         self.max(low).min(high)
     }
 
-    fn pow(self, mut exponent: u32) -> Self {
-        let (mut base, mut result) = (self, Self::ONE);
-        while exponent != 0 {
-            if exponent & 1 == 1 {
-                result = result.wrapping_mul(base);
-            }
-            base = base.wrapping_mul(base);
-            exponent >>= 1;
-        }
-        result
+    fn pow(self, exponent: u32) -> Self {
+        self.wrapping_pow(exponent)
     }
 
     fn rem_euclid(self, divisor: Self) -> Self {
@@ -85,30 +64,36 @@ pub trait IntegerMethods: Integer {
         if divisor == Self::ZERO { self == Self::ZERO } else { self % divisor == Self::ZERO }
     }
 
-    fn checked_add(self, other: Self) -> Option<Self> {
-        let sum = self.wrapping_add(other);
-        if (sum < self) == (other < Self::ZERO) { Some(sum) } else { None }
+    fn next_multiple_of(self, divisor: Self) -> Self {
+        let remainder = self % divisor;
+        if remainder == Self::ZERO { self } else { self.wrapping_add(divisor - remainder) }
     }
 
-    fn checked_sub(self, other: Self) -> Option<Self> {
-        let difference = self.wrapping_sub(other);
-        if (difference > self) == (other < Self::ZERO) { Some(difference) } else { None }
+    fn isqrt(self) -> Self {
+        assert!(self >= Self::ZERO, "argument of integer square root cannot be negative");
+        // Rounding to a float can make the root one too great, but never too small.
+        let root = ((self.to_word() as f64).sqrt() as u64).min(u32::MAX as u64);
+        Self::from_word(root - u64::from(root * root > self.to_word()))
     }
 
-    fn saturating_add(self, other: Self) -> Self {
-        self.checked_add(other).unwrap_or(if other < Self::ZERO {
-            Self::LOWEST
-        } else {
-            Self::HIGHEST
-        })
+    fn ilog2(self) -> u32 {
+        assert!(self > Self::ZERO, "argument of integer logarithm must be positive");
+        Self::BITS - 1 - self.leading_zeros()
     }
 
-    fn saturating_sub(self, other: Self) -> Self {
-        self.checked_sub(other).unwrap_or(if other < Self::ZERO {
-            Self::HIGHEST
-        } else {
-            Self::LOWEST
-        })
+    fn ilog10(self) -> u32 {
+        self.ilog(Self::from_word(10))
+    }
+
+    fn ilog(self, base: Self) -> u32 {
+        assert!(base > Self::ONE, "base of integer logarithm must be at least 2");
+        assert!(self > Self::ZERO, "argument of integer logarithm must be positive");
+        let (mut rest, mut digits) = (self, 0);
+        while rest >= base {
+            rest /= base;
+            digits += 1;
+        }
+        digits
     }
 }
 

@@ -1,10 +1,13 @@
 //! The methods of `f32` and `f64` inside kernels.
 
+use std::f64::consts::PI;
+
 use granum_ir::Scalar;
 use granum_ir::syntax::{Intrinsic, Math};
 
 use super::math;
 use crate::language::intrinsics;
+use crate::language::probe::Describe;
 use crate::{Real, portable};
 
 /// The operations whose result IEEE 754 fixes, so that any device's own will do.
@@ -83,38 +86,45 @@ pub trait RealMethods: Real {
         if remainder < Self::ZERO { remainder + divisor.abs() } else { remainder }
     }
 
-    fn powi(self, n: i32) -> Self {
-        let (mut base, mut result) = (self, Self::ONE);
-        let mut bits = if n < 0 { n.wrapping_neg() } else { n } as u32;
-        while bits != 0 {
-            if bits & 1 == 1 {
-                result *= base;
-            }
-            base *= base;
-            bits >>= 1;
-        }
-        if n < 0 { result.recip() } else { result }
+    fn div_euclid(self, divisor: Self) -> Self {
+        let quotient = (self / divisor).trunc();
+        if self % divisor < Self::ZERO { quotient - Self::ONE.copysign(divisor) } else { quotient }
     }
 
-    fn exp(self) -> Self {
-        Self::of(math::exp(self.to_f64()))
+    fn is_normal(self) -> bool {
+        self.is_finite() & (self.abs() >= Self::MIN_POSITIVE)
     }
 
-    fn ln(self) -> Self {
-        Self::of(math::ln(self.to_f64()))
+    fn is_subnormal(self) -> bool {
+        (self != Self::ZERO) & (self.abs() < Self::MIN_POSITIVE)
     }
 
-    fn powf(self, exponent: Self) -> Self {
-        Self::of(math::powf(self.to_f64(), exponent.to_f64()))
+    fn to_degrees(self) -> Self {
+        self * Self::of(180.0 / PI)
     }
 
-    fn tanh(self) -> Self {
-        Self::of(math::tanh(self.to_f64()))
+    fn to_radians(self) -> Self {
+        self * (Self::of(PI) / Self::of(180.0))
     }
 
-    fn sin_cos(self) -> (Self, Self) {
-        let (sine, cosine) = math::sin_cos(self.to_f64());
-        (Self::of(sine), Self::of(cosine))
+    fn midpoint(self, other: Self) -> Self {
+        let (sum, half) = (self + other, Self::of(0.5));
+        if sum.is_finite() { half * sum } else { half * self + half * other }
+    }
+
+    fn next_up(self) -> Self {
+        // Adding zero clears the sign of a zero.
+        let (bits, one) = ((self + Self::ZERO).to_bits(), <Self::Bits>::ONE);
+        let next = if self < Self::ZERO { bits.wrapping_sub(one) } else { bits.wrapping_add(one) };
+        if self < Self::HIGHEST { Self::from_bits(next) } else { self }
+    }
+
+    fn next_down(self) -> Self {
+        -(-self).next_up()
+    }
+
+    fn log(self, base: Self) -> Self {
+        self.ln() / base.ln()
     }
 
     fn sin(self) -> Self {
@@ -125,13 +135,66 @@ pub trait RealMethods: Real {
         self.sin_cos().1
     }
 
-    fn atan2(self, x: Self) -> Self {
-        Self::of(math::atan2(self.to_f64(), x.to_f64()))
+    fn tan(self) -> Self {
+        let (sine, cosine) = self.sin_cos();
+        sine / cosine
+    }
+
+    fn asin(self) -> Self {
+        self.atan2(self.mul_add(-self, Self::ONE).sqrt())
+    }
+
+    fn acos(self) -> Self {
+        self.mul_add(-self, Self::ONE).sqrt().atan2(self)
     }
 
     fn atan(self) -> Self {
         self.atan2(Self::ONE)
     }
+
+    fn erf(self) -> Self {
+        Self::of(math::erf(self.to_f64()))
+    }
+
+    fn erfc(self) -> Self {
+        Self::of(math::erfc(self.to_f64()))
+    }
 }
 
 impl<T: Real> RealMethods for T {}
+
+/// Declares twins that are those of the functions in [`math`].
+macro_rules! functions {
+    ($($twin:ident = $name:ident($($argument:ident: $ty:ty)?) -> $output:ty;)*) => {
+        pub trait RealFunctions: Real {$(
+            #[inline(always)]
+            fn $twin(self $(, $argument: $ty)?) -> ($output, impl Describe) {
+                math::$name::portable(self $(, $argument)?)
+            }
+        )*}
+    };
+}
+
+functions! {
+    portable_powi = powi(n: i32) -> Self;
+    portable_powf = powf(exponent: Self) -> Self;
+    portable_cbrt = cbrt() -> Self;
+    portable_hypot = hypot(other: Self) -> Self;
+    portable_exp = exp() -> Self;
+    portable_exp2 = exp2() -> Self;
+    portable_exp_m1 = exp_m1() -> Self;
+    portable_ln = ln() -> Self;
+    portable_ln_1p = ln_1p() -> Self;
+    portable_log2 = log2() -> Self;
+    portable_log10 = log10() -> Self;
+    portable_sin_cos = sin_cos() -> (Self, Self);
+    portable_atan2 = atan2(x: Self) -> Self;
+    portable_sinh = sinh() -> Self;
+    portable_cosh = cosh() -> Self;
+    portable_tanh = tanh() -> Self;
+    portable_asinh = asinh() -> Self;
+    portable_acosh = acosh() -> Self;
+    portable_atanh = atanh() -> Self;
+}
+
+impl<T: Real> RealFunctions for T {}

@@ -30,7 +30,7 @@ macro_rules! float_cases {
                 .chain(moderate(1).zip(moderate(2)).take(128))
                 .chain(any(3).zip(any(4)).take(128));
             compare_with_rust!(dev, inputs, fn operate((a, b): ($ty, $ty))
-                -> ([$ty; 10], [$ty; 19], [bool; 11], $bits)
+                -> ([$ty; 10], [$ty; 26], [bool; 13], $bits)
             {
                 let mut updated = a;
                 updated *= b;
@@ -41,16 +41,20 @@ macro_rules! float_cases {
                 let operators =
                     [a + b, a - b, a * b, a / b, a % b, -a, a * b + a, a - b * b, a + 0.0, updated];
                 let exponent = (b.to_bits() % 15) as i32 - 7;
+                let near_one = $ty::from_bits($ty::to_bits(1.0) + a.to_bits() % 8 - 4);
                 // Adding zero hides which of two zeros `min` and `max` return, which `std` leaves open.
                 let methods = [
                     a.sqrt(), a.abs(), a.floor(), a.ceil(), a.trunc(), a.round(),
                     a.round_ties_even(), a.fract(), a.mul_add(b, a), a.copysign(b), a.signum(),
                     a.recip(), a.clamp(-1.5, 2.5), a.min(b) + 0.0, a.max(b) + 0.0, a.rem_euclid(b),
                     a.powi(exponent), $ty::from_bits(a.to_bits() >> 1), (a * b).sqrt(),
+                    a.div_euclid(b), a.midpoint(b), a.next_up(), a.next_down(), a.to_degrees(),
+                    a.to_radians(), near_one.powi(b.to_bits() as i32 >> (b.to_bits() % 32)),
                 ];
                 let tests = [
                     a == b, a != b, a < b, a <= b, a > b, a >= b, a.is_nan(), a.is_finite(),
-                    a.is_infinite(), a.is_sign_negative(), a.is_sign_positive(),
+                    a.is_infinite(), a.is_sign_negative(), a.is_sign_positive(), a.is_normal(),
+                    a.is_subnormal(),
                 ];
                 (operators, methods, tests, a.to_bits())
             })

@@ -1,12 +1,25 @@
 //! Operators, casts, methods and atomics, against plain Rust.
 
+mod atomic_arithmetic;
 mod atomics;
 mod casts;
+mod complex;
 mod floats;
+mod halves;
 mod integers;
 mod math;
+mod options;
 
 use crate::case::Case;
 
-pub const GROUPS: &[&[Case]] =
-    &[integers::CASES, floats::CASES, casts::CASES, math::CASES, atomics::CASES];
+pub const GROUPS: &[&[Case]] = &[
+    integers::CASES,
+    floats::CASES,
+    casts::CASES,
+    math::CASES,
+    complex::CASES,
+    halves::CASES,
+    options::CASES,
+    atomics::CASES,
+    atomic_arithmetic::CASES,
+];
