@@ -1,5 +1,7 @@
 //! Confirms in the disassembly that a release build vectorises its host loops.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use crate::process::{Run, cargo, command};
@@ -8,36 +10,62 @@ use crate::workspace::Workspace;
 /// Functions of `granum bench` whose kernel multiplies and adds.
 const KERNELS: [&str; 3] = ["triad", "dot", "stencil"];
 
+/// Functions of the example `vector_math`, each with a kernel that calls its namesake.
+const MATH: [&str; 8] = ["exp", "ln", "powi", "powf", "sin", "cos", "tanh", "atan2"];
+
 pub fn check(workspace: &Workspace) -> Result<()> {
-    // The one change from a default build is that a loop's symbol names its kernel.
-    cargo("rustc --release -p granum-cli --bin granum -- -C symbol-mangling-version=v0").run()?;
-    let disassembly = command("objdump", 5)
-        .args(["--disassemble", "--demangle", "--no-show-raw-insn", "--no-addresses"])
-        .arg(workspace.target.join("release/granum"))
-        .read()?;
     let mut scalar = Vec::new();
+    let bench =
+        disassemble("-p granum-cli --bin granum", &workspace.target.join("release/granum"))?;
     for kernel in KERNELS {
-        let [products, sums] = packed_arithmetic(&disassembly, kernel);
+        let [products, sums] = counts(&bench, kernel, ["vmulpd", "vaddpd"]);
         println!("{kernel}: {products} products and {sums} sums on ymm registers");
         if products == 0 || sums == 0 {
-            scalar.push(kernel);
+            scalar.push(kernel.to_owned());
+        }
+    }
+
+    let example = workspace.target.join("release/examples/vector_math");
+    let math = disassemble("-p granum-core --example vector_math", &example)?;
+    for function in MATH {
+        for (ty, instructions) in [("f32", ["vmulps", "vmulss"]), ("f64", ["vmulpd", "vmulsd"])] {
+            let kernel = format!("{function}<{ty}>");
+            let [products, singly] = counts(&math, &kernel, instructions);
+            println!("{kernel}: {products} products on ymm registers, and {singly} single ones");
+            // The loop over the last few items has as many single ones.
+            if products == 0 || products < singly {
+                scalar.push(kernel);
+            }
         }
     }
     ensure!(scalar.is_empty(), "no vectorised AVX2 loop for {}", scalar.join(", "));
-    Ok(())
+    // It fails if a vector loop gives other bits than a single call.
+    command(example, 5).run()
 }
 
-/// The packed products and sums in the best of the kernel's AVX2 loops.
-fn packed_arithmetic(disassembly: &str, kernel: &str) -> [usize; 2] {
+fn disassemble(target: &str, binary: &Path) -> Result<String> {
+    // The one change from a default build is that a loop's symbol names its kernel.
+    cargo(&format!("rustc --release {target} -- -C symbol-mangling-version=v0")).run()?;
+    command("objdump", 5)
+        .args(["--disassemble", "--demangle", "--no-show-raw-insn", "--no-addresses"])
+        .arg(binary)
+        .read()
+}
+
+/// How often the best of the kernel's AVX2 loops has each instruction. A packed one counts only
+/// on ymm registers.
+fn counts(disassembly: &str, kernel: &str, instructions: [&str; 2]) -> [usize; 2] {
     let closure = format!("::{kernel}::{{closure");
-    let count = |body: &str, mnemonic| {
-        body.lines().filter(|line| line.contains(mnemonic) && line.contains("%ymm")).count()
+    let count = |body: &str, instruction: &str| {
+        let is_wide =
+            |line: &&str| !matches!(&instruction[4..], "ps" | "pd") || line.contains("%ymm");
+        body.lines().filter(|line| line.contains(instruction)).filter(is_wide).count()
     };
     disassembly
         .split("\n\n")
         .filter_map(|function| function.split_once('\n'))
         .filter(|(symbol, _)| symbol.contains("avx2") && symbol.contains(&closure))
-        .map(|(_, body)| [count(body, "vmulpd"), count(body, "vaddpd")])
+        .map(|(_, body)| instructions.map(|instruction| count(body, instruction)))
         .max()
         .unwrap_or_default()
 }
@@ -54,6 +82,7 @@ fn scalar_and_narrow_code_and_other_kernels_do_not_count() {
 	vaddpd %xmm0,%xmm1,%xmm1
 	vmovupd %ymm0,(%rax)
 ";
-    let counts = KERNELS.map(|kernel| packed_arithmetic(disassembly, kernel));
-    assert_eq!(counts, [[1, 1], [0, 0], [0, 0]]);
+    let found = KERNELS.map(|kernel| counts(disassembly, kernel, ["vmulpd", "vaddpd"]));
+    assert_eq!(found, [[1, 1], [0, 0], [0, 0]]);
+    assert_eq!(counts(disassembly, "dot", ["vmulpd", "vmulsd"]), [0, 1]);
 }
