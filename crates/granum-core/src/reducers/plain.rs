@@ -2,7 +2,8 @@
 
 use super::compound::over_arrays;
 use super::{Combine, Reducer, ReducerInto, Sides};
-use crate::{Integer, Number, portable};
+use crate::language::operators::{Operator, op};
+use crate::{Arithmetic, Integer, Number, portable};
 
 macro_rules! plain {
     ($($(#[$doc:meta])* $name:ident $(<$generic:ident: $bound:ident>)? of $value:ty = $identity:expr,
@@ -54,11 +55,24 @@ macro_rules! plain {
     )*};
 }
 
+/// What has a product.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a number that a device has")]
+pub trait Factor: Arithmetic + Operator<op::PartialEq, Self> {}
+
+impl<T: Arithmetic + Operator<op::PartialEq, T>> Factor for T {}
+
+/// Devices differ in how often they join with the identity. Multiplying a complex number by one
+/// can change the sign of a zero, or make NaN of an infinity, so that is left out.
+#[portable]
+fn multiply<T: Factor>(a: T, b: T) -> T {
+    if !T::IS_SCALAR && b == T::ONE { a } else { a.wrapping_mul(b) }
+}
+
 plain! {
     /// The sum, which is zero of nothing. Integers wrap.
-    Sum<T: Number> of T = T::ZERO, |a, b| a.wrapping_add(b);
+    Sum<T: Arithmetic> of T = T::ZERO, |a, b| a.wrapping_add(b);
     /// The product, which is one of nothing. Integers wrap.
-    Prod<T: Number> of T = T::ONE, |a, b| a.wrapping_mul(b);
+    Prod<T: Factor> of T = T::ONE, |a, b| multiply(a, b);
     /// The least value, ignoring NaN. Of nothing it is infinity, or the greatest integer.
     Min<T: Number> of T = T::HIGHEST, |a, b| a.min(b);
     /// The greatest value, ignoring NaN. Of nothing it is minus infinity, or the least integer.

@@ -2,16 +2,18 @@
 
 use granum::prelude::*;
 use granum::{
-    All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, CustomReducer, FirstLoc, LastLoc, MaxLastLoc,
-    MinLastLoc, MinMax, MinMaxLoc, Result,
+    All, Any, BitwiseAnd, BitwiseOr, BitwiseXor, Complex, CustomReducer, FirstLoc, LastLoc,
+    MaxLastLoc, MinLastLoc, MinMax, MinMaxLoc, Result, f16,
 };
 
 use crate::case::{Case, case};
+use crate::cases::support::assert_same_bits;
 
 pub const CASES: &[Case] = &[
     case!(bits_and_truths_combine),
     case!(ties_go_to_the_end_that_is_asked_for),
     case!(arrays_reduce_place_by_place),
+    case!(complex_and_half_numbers_add_and_multiply),
     case!(a_custom_reducer_joins_structs_and_finishes),
 ];
 
@@ -66,6 +68,28 @@ fn arrays_reduce_place_by_place(dev: &Device) -> Result<()> {
     let counts = std::array::from_fn(|k| if k < 4 { 84 } else { 83 });
     assert_eq!(over(0..1000)?, (counts, [[999, 0], [6, 3]], [0.0, 0.5], [true, false]));
     assert_eq!(over(0..0)?, ([0; 12], [[i32::MIN; 2]; 2], [f64::INFINITY; 2], [false; 2]));
+    Ok(())
+}
+
+fn complex_and_half_numbers_add_and_multiply(dev: &Device) -> Result<()> {
+    let over = |values: &[(f64, f64)]| {
+        let values = Vec::from_iter(values.iter().map(|&(re, im)| Complex::new(re, im)));
+        let z = View::from_vec(dev, "z", [values.len()], values)?;
+        let all = kernel!(|i| (z[i], z[i], f16::from_f32(0.5)));
+        let (sum, product, halves) = dev.parallel_reduce("z", 0..z.len(), (Sum, Prod, Sum), all)?;
+        Result::Ok(((sum.re, sum.im), (product.re, product.im), halves.to_f32()))
+    };
+    assert_eq!(over(&[])?, ((0.0, 0.0), (1.0, 0.0), 0.0));
+    assert_eq!(over(&[(1.0, 2.0), (3.0, -1.0)])?, ((4.0, 1.0), (5.0, 5.0), 1.0));
+    // The eighth power of 1 + i is 16.
+    assert_eq!(over(&[(1.0, 1.0); 800])?, ((800.0, 800.0), (16f64.powi(100), 0.0), 400.0));
+    // One more multiplication by the identity would change each of these products.
+    for (values, product) in [
+        ([(0.0, 1.0), (-1.0, 0.0)], (-0.0, -1.0)),
+        ([(1e200, 0.0), (1e200, 0.0)], (f64::INFINITY, 0.0)),
+    ] {
+        assert_same_bits(over(&values)?.1, product, values);
+    }
     Ok(())
 }
 
