@@ -81,7 +81,7 @@ impl Device {
     }
 
     /// Checks a launch that gives the host a result, and so cannot be part of a graph.
-    #[inline]
+    #[inline(always)]
     fn prepare<'a, 'v, I: LoopIndex>(
         &self,
         label: &'a str,
@@ -89,11 +89,14 @@ impl Device {
         domain: &'a Domain<I>,
         arguments: &'a Arguments<'v>,
     ) -> Result<Launch<'a, 'v>> {
-        graph::refuse(self, format_args!("kernel `{label}`, which returns a result"))?;
+        if graph::is_recording() {
+            self.refuse_result(label)?;
+        }
         self.prepare_queued(label, describe, domain, arguments)
     }
 
     /// Checks a launch that goes on to [`graph::run_or_record`] or to an accelerator's `submit`.
+    #[inline]
     fn prepare_queued<'a, 'v, I: LoopIndex>(
         &self,
         label: &'a str,
@@ -127,6 +130,11 @@ impl Device {
     fn has_lanes(&self) -> bool {
         let Engine::Accelerator(accelerator) = self.engine() else { return false };
         accelerator.queue.info().dialect != granum_ir::Dialect::OpenCl
+    }
+
+    #[cold]
+    fn refuse_result(&self, label: &str) -> Result<()> {
+        graph::refuse(self, format_args!("kernel `{label}`, which returns a result"))
     }
 
     #[cold]

@@ -13,6 +13,7 @@ use crate::panics::panic_text;
 pub const CASES: &[Case] = &[
     case!(kernels_copies_and_fills_run_at_each_replay_and_not_before).in_sanitizer_subset(),
     case!(a_graph_keeps_the_values_that_its_kernels_captured),
+    case!(a_reduction_into_a_view_feeds_the_next_node),
     case!(a_graph_owns_and_zeroes_its_temporaries).in_sanitizer_subset(),
     case!(a_replay_is_ordered_with_other_queues_and_the_host),
     case!(a_replay_must_be_lent_all_that_it_uses),
@@ -69,6 +70,30 @@ fn a_graph_keeps_the_values_that_its_kernels_captured(dev: &Device) -> Result<()
     thread::scope(|scope| scope.spawn(|| dev.replay(&mut graph, &mut y)).join())
         .expect("it passes")?;
     assert_eq!(y.to_vec()?, [64; LEN]);
+    Ok(())
+}
+
+fn a_reduction_into_a_view_feeds_the_next_node(dev: &Device) -> Result<()> {
+    let (ones, mut y) = (constant(dev, 1)?, constant(dev, 0)?);
+    let mut sums = View::<u32, 1>::zeros(dev, "sums", [3])?;
+    let mut graph = dev.record("total", || {
+        add(dev, &mut y, &ones)?;
+        let (mut last, mut earlier) = sums.split_at_mut(0, 1);
+        dev.parallel_reduce_into(
+            "total",
+            0..LEN,
+            Sum,
+            &mut last.slice_mut((0,)),
+            kernel!(|i| y[i]),
+        )?;
+        let (mut older, mut newer) = earlier.split_at_mut(0, 1);
+        deep_copy(&mut older, &newer).and(deep_copy(&mut newer, &last))
+    })?;
+    // The workspace is that of the queue which replays.
+    for queue in [dev.new_queue()?, dev.clone(), dev.new_queue()?] {
+        queue.replay(&mut graph, (&ones, &mut y, &mut sums))?;
+    }
+    assert_eq!(sums.to_vec()?, [3, 2, 3].map(|round| round * LEN as u32));
     Ok(())
 }
 
