@@ -26,3 +26,19 @@ sums! {
     3: 3 4 5;
     4: 4;
 }
+
+/// `Axes<R>: LessOne<Rest = Axes<K>>` says that `K` is `R - 1`.
+#[diagnostic::on_unimplemented(message = "a view with `{Self}` has no axis to drop")]
+pub trait LessOne {
+    type Rest;
+}
+
+macro_rules! differences {
+    ($($rank:literal)*) => {$(
+        impl LessOne for Axes<$rank> {
+            type Rest = Axes<{ $rank - 1 }>;
+        }
+    )*};
+}
+
+differences!(1 2 3 4 5 6 7 8);

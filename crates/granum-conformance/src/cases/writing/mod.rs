@@ -1,8 +1,12 @@
 //! The ways to write a view.
 
+mod blocks;
 mod lists;
+mod lower_bounds;
 mod own_pieces;
+mod parts;
 mod segments;
+mod selections;
 mod struct_views;
 mod tiles;
 
@@ -11,8 +15,17 @@ use granum::{Device, Element, Layout, Result, View, deep_copy};
 use crate::case::Case;
 use crate::panics::panic_text;
 
-pub const GROUPS: &[&[Case]] =
-    &[own_pieces::CASES, struct_views::CASES, tiles::CASES, segments::CASES, lists::CASES];
+pub const GROUPS: &[&[Case]] = &[
+    own_pieces::CASES,
+    struct_views::CASES,
+    tiles::CASES,
+    segments::CASES,
+    lists::CASES,
+    parts::CASES,
+    lower_bounds::CASES,
+    blocks::CASES,
+    selections::CASES,
+];
 
 /// A view `u` of these elements, which are in row-major order whatever its layout.
 fn view_of<T: Element, const R: usize>(

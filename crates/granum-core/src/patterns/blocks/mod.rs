@@ -1,0 +1,195 @@
+//! Views of views: many blocks in one arena, so that one kernel walks them all.
+
+mod arena;
+mod pieces;
+mod selection;
+
+use std::fmt;
+use std::sync::Arc;
+
+use arena::Gaps;
+pub use pieces::{Blocked, BlocksIn};
+use pieces::{Piece, Table};
+pub use selection::{Exchange, Selection};
+
+use super::ranks::{Axes, LessOne};
+use crate::language::conversions::{Exclusive, Writable, captured_as};
+use crate::{
+    Device, Element, Error, ErrorKind, In, Layout, Result, SubView, SubViewMut, View, deep_copy,
+    invalid,
+};
+
+/// Numbered blocks of one rank and any extents, of which some may be absent.
+///
+/// `R` counts the block's number too: a kernel indexes `Blocks<f64, 3>` as `u[[b, j, i]]`, and
+/// `u[[b, .., ..]]` is one block. An absent block has extents of zero there. Each block is
+/// row-major on every device.
+pub struct Blocks<T, const R: usize> {
+    /// It never shrinks, so that a piece stays within it.
+    arena: View<T, 1>,
+    /// No two overlap.
+    blocks: Vec<Option<Piece<R>>>,
+    table: Table<R>,
+    /// Selections share it. It is replaced when a block leaves room for another.
+    placement: Arc<()>,
+}
+
+impl<T: Element, const R: usize> Blocks<T, R> {
+    /// Blocks of zeros with these extents, numbered from zero. `None` is an absent block.
+    ///
+    /// # Errors
+    /// There is not enough memory.
+    pub fn zeros<const K: usize>(
+        device: &Device,
+        label: &str,
+        extents: impl IntoIterator<Item = impl Into<Option<[usize; K]>>>,
+    ) -> Result<Self>
+    where
+        Axes<R>: LessOne<Rest = Axes<K>>,
+    {
+        const { assert!(R > 1, "`R` counts the block's number and at least one axis") };
+        let extents = Vec::from_iter(extents.into_iter().map(Into::into));
+        let mut blocks = Self {
+            arena: View::zeros(device, label, [0])?,
+            blocks: vec![None; extents.len()],
+            table: Table::new(device, label, Vec::new())?,
+            placement: Arc::default(),
+        };
+        blocks.insert((0..).zip(extents).filter_map(|(number, own)| Some((number, own?))))?;
+        Ok(blocks)
+    }
+
+    /// Adds blocks of zeros, each with a number that is absent or past the last. They take the room
+    /// of removed blocks where they fit. Selections stay valid.
+    ///
+    /// # Errors
+    /// A number is taken, or there is not enough memory. The blocks are then unchanged.
+    pub fn insert<const K: usize>(
+        &mut self,
+        new: impl IntoIterator<Item = (usize, [usize; K])>,
+    ) -> Result<()>
+    where
+        Axes<R>: LessOne<Rest = Axes<K>>,
+    {
+        let mut gaps = Gaps::around(self.blocks.iter().flatten().map(Piece::run));
+        let (mut blocks, mut runs) = (self.blocks.clone(), Vec::new());
+        for (number, extents) in new {
+            let too_large = || {
+                let what = format!("block {number} with extents {extents:?}");
+                Error::new(ErrorKind::OutOfMemory, format!("{self:?}: no memory holds {what}"))
+            };
+            let missing = number.saturating_add(1).saturating_sub(blocks.len());
+            blocks.try_reserve(missing).map_err(|_| too_large())?;
+            blocks.resize(blocks.len() + missing, None);
+            let mut piece = Piece::dense(&extents).ok_or_else(too_large)?;
+            piece.start = gaps.take(piece.run().len()).ok_or_else(too_large)?;
+            if blocks[number].replace(piece).is_some() {
+                return Err(invalid(format!("{self:?}: block {number} is there already")));
+            }
+            runs.push(piece.run());
+        }
+        let used = self.arena.len();
+        self.reserve(runs.iter().map(|run| run.end).max().unwrap_or(0))?;
+        for run in runs.into_iter().filter(|run| run.start < used) {
+            // SAFETY: zero is a value of every element type.
+            self.arena.slice_mut(run).fill(unsafe { std::mem::zeroed() })?;
+        }
+        self.publish(blocks)
+    }
+
+    /// Makes these blocks absent, and keeps their memory for later ones. Every selection from before
+    /// is refused from then on.
+    ///
+    /// # Errors
+    /// One of them is absent, or the device fails. The blocks are then unchanged.
+    pub fn remove(&mut self, numbers: impl IntoIterator<Item = usize>) -> Result<()> {
+        let mut blocks = self.blocks.clone();
+        for number in numbers {
+            blocks.get_mut(number).and_then(Option::take).ok_or_else(|| self.absent(number))?;
+        }
+        self.publish(blocks)?;
+        self.placement = Arc::default();
+        Ok(())
+    }
+
+    /// One block as an ordinary view, unless it is absent.
+    pub fn block<const K: usize>(&self, number: usize) -> Option<SubView<'_, T, K>>
+    where
+        Axes<R>: LessOne<Rest = Axes<K>>,
+    {
+        let piece = self.piece(number)?;
+        Some(self.arena.run(piece.start, piece.own_extents()))
+    }
+
+    /// Like [`Blocks::block`], for writing.
+    pub fn block_mut<const K: usize>(&mut self, number: usize) -> Option<SubViewMut<'_, T, K>>
+    where
+        Axes<R>: LessOne<Rest = Axes<K>>,
+    {
+        let piece = self.piece(number)?;
+        Some(self.arena.run_mut(piece.start, piece.own_extents()))
+    }
+
+    /// The number of blocks, absent ones too, and then their greatest extent on each axis.
+    pub fn extents(&self) -> [usize; R] {
+        self.table.extents
+    }
+
+    /// The name by which messages call them.
+    pub fn label(&self) -> &str {
+        self.arena.label()
+    }
+
+    /// The device that they belong to.
+    pub fn device(&self) -> &Device {
+        self.arena.device()
+    }
+
+    fn piece(&self, number: usize) -> Option<Piece<R>> {
+        *self.blocks.get(number)?
+    }
+
+    fn absent(&self, number: usize) -> Error {
+        invalid(format!("{self:?}: block {number} is absent"))
+    }
+
+    fn reserve(&mut self, len: usize) -> Result<()> {
+        let old = self.arena.len();
+        if len > old {
+            let extents = [len.max(old + old / 2)];
+            let mut arena =
+                View::zeros_with_layout(self.device(), self.label(), extents, Layout::RowMajor)?;
+            deep_copy(&mut arena.slice_mut(..old), &self.arena)?;
+            self.arena = arena;
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self, blocks: Vec<Option<Piece<R>>>) -> Result<()> {
+        let pieces = blocks.iter().map(|block| block.unwrap_or(Piece::ABSENT)).collect();
+        self.table = Table::new(self.device(), self.label(), pieces)?;
+        self.blocks = blocks;
+        Ok(())
+    }
+}
+
+impl<T: Element, const R: usize> fmt::Debug for Blocks<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "blocks `{}` on `{}`", self.label(), self.device().name())
+    }
+}
+
+captured_as! {
+    [T: Element, const R: usize] Blocks<T, R> => BlocksIn<'a, T, R>,
+    |self| In { raw: self.table.over(&self.arena) }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, const R: usize> Writable<'a> for Blocks<T, R> {
+    type Source = Exclusive<'a, T, R, Blocked<'a, R>>;
+
+    #[inline]
+    fn source(&'a mut self) -> Self::Source {
+        Exclusive(self.table.over(&self.arena))
+    }
+}
