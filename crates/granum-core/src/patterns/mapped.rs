@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use crate::language::conversions::{Exclusive, Writable, captured_as};
 use crate::language::raw::Raw;
@@ -35,6 +36,11 @@ impl<'a, T: Element, const R: usize, M: Map<R>> Mapped<'a, T, R, M> {
         self.raw.extents[axis]
     }
 
+    /// `0..extent` on each axis, for a loop. Where pieces differ, the kernel asks `contains`.
+    pub fn indices(&self) -> [Range<usize>; R] {
+        self.extents().map(|extent| 0..extent)
+    }
+
     /// # Safety
     /// The elements must be borrowed exclusively for `'a`, and no two indices may lead to one.
     pub(super) unsafe fn into_mut(self) -> MappedMut<'a, T, R, M> {
@@ -51,6 +57,11 @@ impl<T: Element, const R: usize, M: Map<R>> MappedMut<'_, T, R, M> {
     /// As [`Mapped::extent`].
     pub fn extent(&self, axis: usize) -> usize {
         self.shared.extent(axis)
+    }
+
+    /// As [`Mapped::indices`].
+    pub fn indices(&self) -> [Range<usize>; R] {
+        self.shared.indices()
     }
 }
 

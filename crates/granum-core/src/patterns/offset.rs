@@ -9,8 +9,8 @@ use crate::language::Sealed;
 use crate::language::conversions::{Exclusive, Writable, captured_as};
 use crate::language::raw::Raw;
 use crate::{
-    DeviceMemory, Element, Host, In, Map, Mapped, MappedMut, Memory, Portable, Result, Space, View,
-    ViewIndex, ViewRef, portable,
+    DeviceMemory, Element, Host, In, Lend, Loans, Map, Mapped, MappedMut, Memory, Portable, Result,
+    Space, View, ViewIndex, ViewRef, portable,
 };
 
 /// The map of an [`OffsetView`] and of [`ViewRef::starting_at`].
@@ -163,6 +163,16 @@ impl<T: Element, const R: usize, I: ViewIndex<R>> IndexMut<I> for OffsetView<T, 
     fn index_mut(&mut self, index: I) -> &mut T {
         let steps = self.steps_to(index.coordinates());
         &mut self.view[steps]
+    }
+}
+
+impl<T: Element, const R: usize> Lend for OffsetView<T, R> {
+    fn lend<'a>(&'a self, loans: &mut Loans<'a>) {
+        self.view.lend(loans);
+    }
+
+    fn lend_mut<'a>(&'a mut self, loans: &mut Loans<'a>) {
+        self.view.lend_mut(loans);
     }
 }
 

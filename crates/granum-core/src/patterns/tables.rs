@@ -25,6 +25,7 @@ impl<I: Integer> Position for I {}
 pub(super) fn private_copy<I: Integer>(table: &ViewRef<I, 1>) -> Result<View<I, 1>> {
     let mut copy = View::zeros(table.device(), table.label(), table.extents())?;
     deep_copy(&mut copy, table)?;
+    copy.freeze();
     Ok(copy)
 }
 

@@ -23,7 +23,7 @@ pub fn contents(u: &Blocks<u64, 3>) -> Result<Model> {
 
 /// Adds to each element a number made of its index.
 pub fn mark(u: &mut Blocks<u64, 3>) -> Result<()> {
-    let (dev, all) = (u.device().clone(), u.extents().map(|extent| 0..extent));
+    let (dev, all) = (u.device().clone(), u.indices());
     let mark = kernel!(|[b, j, i]| {
         if u.contains([b, j, i]) {
             u[[b, j, i]] += (1 + 10_000 * b + 100 * j + i) as u64;

@@ -37,7 +37,10 @@ fn each_iteration_writes_its_entry(dev: &Device) -> Result<()> {
             let mut picked = u.picked_mut(&list);
             let mark =
                 kernel!(|[i, c]| picked[[i, c]] ^= (100 * i + c) as u64 + u64::from(list[i]));
-            dev.parallel_for("mark", [0..len, 0..3], mark)?;
+            let mut graph =
+                dev.record("marks", || dev.parallel_for("mark", [0..len, 0..3], mark))?;
+            // The list cannot change, so it needs no loan.
+            dev.replay(&mut graph, &mut u)?;
             for (i, &at) in entries.iter().enumerate() {
                 (0..3).for_each(|c| model[3 * at as usize + c] ^= (100 * i + c) as u64 + at as u64);
             }

@@ -32,7 +32,7 @@ fn one_kernel_fills_the_ghosts_of_all_blocks(dev: &Device) -> Result<()> {
     }
     let (mut model, exchange) = (contents(&u)?, u.plan_exchange(pairs.clone())?);
     let (mut ghosts, donors) = u.split_mut(&exchange)?;
-    let all = ghosts.extents().map(|extent| 0..extent);
+    let all = ghosts.indices();
     let fill = kernel!(|[s, j, i]| {
         if ghosts.contains([s, j, i]) {
             ghosts[[s, j, i]] = donors[[s, j, i]];
@@ -56,20 +56,28 @@ fn a_selection_lasts_until_a_block_is_removed(dev: &Device) -> Result<()> {
     let (selection, exchange) = (u.select([2, 0])?, u.plan_exchange([])?);
     // The arena grows and moves.
     u.insert([(5, [1000])])?;
-    let mut chosen = u.selected_mut(&selection)?;
-    let number = kernel!(|s| {
-        let block = &mut chosen[[s, ..]];
-        for k in 0..block.len() {
-            block[k] = (10 * s + k + 1) as u64;
-        }
-    });
-    dev.parallel_for("number", 0..2, number)?;
+    let mut graph = dev.record("numbering", || {
+        let mut chosen = u.selected_mut(&selection)?;
+        let number = kernel!(|s| {
+            let block = &mut chosen[[s, ..]];
+            for k in 0..block.len() {
+                block[k] = (10 * s + k + 1) as u64;
+            }
+        });
+        dev.parallel_for("number", 0..2, number)
+    })?;
+    dev.replay(&mut graph, &mut u)?;
     for (b, expected) in [(0, &[11, 12][..]), (1, &[0; 3]), (2, &[1])] {
         assert_eq!(u.block(b).expect("it is present").to_vec()?, expected);
     }
     let refused = |result, text| assert_refused(result, ErrorKind::InvalidInput, &["`u`", text]);
     refused(make()?.selected(&selection).map(drop), "of other blocks");
     u.remove([1])?;
+    assert_refused(
+        dev.replay(&mut graph, &mut u),
+        ErrorKind::InvalidInput,
+        &["record the graph again"],
+    );
     refused(u.selected_mut(&selection).map(drop), "make it again");
     refused(u.split_mut(&exchange).map(drop), "make it again");
     refused(u.select([0, 1]).map(drop), "block 1 is absent");

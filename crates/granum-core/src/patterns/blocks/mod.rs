@@ -5,6 +5,7 @@ mod pieces;
 mod selection;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arena::Gaps;
@@ -14,10 +15,19 @@ pub use selection::{Exchange, Selection};
 
 use super::ranks::{Axes, LessOne};
 use crate::language::conversions::{Exclusive, Writable, captured_as};
+use crate::language::raw::Raw;
 use crate::{
-    Device, Element, Error, ErrorKind, In, Layout, Result, SubView, SubViewMut, View, deep_copy,
-    invalid,
+    Device, Element, Error, ErrorKind, In, Layout, Lend, Loans, Result, SubView, SubViewMut, View,
+    deep_copy, invalid,
 };
+
+/// Stands for where the blocks lie, and is replaced when one leaves room for another. Selections
+/// share it. It is a view that each kernel holds, so that a graph from before is refused too.
+type Placement = Arc<View<u8, 0>>;
+
+fn new_placement(device: &Device, label: &str) -> Result<Placement> {
+    View::zeros(device, &format!("placement of {label}"), []).map(Arc::new)
+}
 
 /// Numbered blocks of one rank and any extents, of which some may be absent.
 ///
@@ -30,8 +40,7 @@ pub struct Blocks<T, const R: usize> {
     /// No two overlap.
     blocks: Vec<Option<Piece<R>>>,
     table: Table<R>,
-    /// Selections share it. It is replaced when a block leaves room for another.
-    placement: Arc<()>,
+    placement: Placement,
 }
 
 impl<T: Element, const R: usize> Blocks<T, R> {
@@ -53,7 +62,7 @@ impl<T: Element, const R: usize> Blocks<T, R> {
             arena: View::zeros(device, label, [0])?,
             blocks: vec![None; extents.len()],
             table: Table::new(device, label, Vec::new())?,
-            placement: Arc::default(),
+            placement: new_placement(device, label)?,
         };
         blocks.insert((0..).zip(extents).filter_map(|(number, own)| Some((number, own?))))?;
         Ok(blocks)
@@ -107,8 +116,9 @@ impl<T: Element, const R: usize> Blocks<T, R> {
         for number in numbers {
             blocks.get_mut(number).and_then(Option::take).ok_or_else(|| self.absent(number))?;
         }
+        let placement = new_placement(self.device(), self.label())?;
         self.publish(blocks)?;
-        self.placement = Arc::default();
+        self.placement = placement;
         Ok(())
     }
 
@@ -133,6 +143,11 @@ impl<T: Element, const R: usize> Blocks<T, R> {
     /// The number of blocks, absent ones too, and then their greatest extent on each axis.
     pub fn extents(&self) -> [usize; R] {
         self.table.extents
+    }
+
+    /// The box that holds every index, for a loop whose kernel asks `contains`.
+    pub fn indices(&self) -> [Range<usize>; R] {
+        self.extents().map(|extent| 0..extent)
     }
 
     /// The name by which messages call them.
@@ -179,17 +194,35 @@ impl<T: Element, const R: usize> fmt::Debug for Blocks<T, R> {
     }
 }
 
+impl<T: Element, const R: usize> Lend for Blocks<T, R> {
+    fn lend<'a>(&'a self, loans: &mut Loans<'a>) {
+        self.arena.lend(loans);
+        self.placement.lend(loans);
+        self.table.pieces.lend(loans);
+    }
+
+    fn lend_mut<'a>(&'a mut self, loans: &mut Loans<'a>) {
+        self.arena.lend_mut(loans);
+        self.placement.lend(loans);
+        self.table.pieces.lend(loans);
+    }
+}
+
 captured_as! {
     [T: Element, const R: usize] Blocks<T, R> => BlocksIn<'a, T, R>,
-    |self| In { raw: self.table.over(&self.arena) }
+    |self| In { raw: self.table.over(self) }
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Element, const R: usize> Writable<'a> for Blocks<T, R> {
-    type Source = Exclusive<'a, T, R, Blocked<'a, R>>;
+    // A kernel that also holds the struct around these blocks ends the borrow `'a` early, and could
+    // not end a second one inside the map.
+    type Source = Exclusive<'a, T, R, Blocked<'static, R>>;
 
     #[inline]
     fn source(&'a mut self) -> Self::Source {
-        Exclusive(self.table.over(&self.arena))
+        let raw: Raw<'a, T, R, Blocked<'a, R>> = self.table.over(self);
+        // SAFETY: only the map's lifetime changes, and it never leaves the handle, which has `'a`.
+        Exclusive(unsafe { std::mem::transmute_copy(&raw) })
     }
 }

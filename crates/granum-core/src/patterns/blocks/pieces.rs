@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::language::Sealed;
 use crate::language::raw::Raw;
-use crate::{Device, Element, In, Layout, Map, Portable, Result, View, ViewRef, portable};
+use crate::{Blocks, Device, Element, In, Layout, Map, Portable, Result, View, portable};
 
 /// A box of elements in an arena. Axis 0 chooses it, so its entries on that axis go unused.
 #[derive(Clone, Copy, Debug, Portable, Element)]
@@ -48,7 +48,7 @@ impl<const R: usize> Piece<R> {
 /// Pieces on a device.
 #[derive(Debug)]
 pub(super) struct Table<const R: usize> {
-    pieces: View<Piece<R>, 1>,
+    pub pieces: View<Piece<R>, 1>,
     /// The number of pieces, and their greatest extents.
     pub extents: [usize; R],
 }
@@ -61,24 +61,26 @@ impl<const R: usize> Table<R> {
         Ok(Self { pieces: View::from_vec(device, &label, [pieces.len()], pieces)?, extents })
     }
 
-    /// Every piece must lie within `arena`, whose stride is one.
+    /// Every piece must lie within the arena of `owner`.
     #[inline]
     pub fn over<'a, T: Element>(
         &'a self,
-        arena: &'a ViewRef<T, 1>,
+        owner: &'a Blocks<T, R>,
     ) -> Raw<'a, T, R, Blocked<'a, R>> {
-        let map = Blocked { pieces: In { raw: Raw::of(&self.pieces) } };
-        Raw::of(arena).under(map, self.extents, from_fn(|axis| usize::from(axis + 1 == R)))
+        let (pieces, placement) = (Raw::of(&self.pieces), Raw::of(&owner.placement));
+        let map = Blocked { pieces: In { raw: pieces }, placement: In { raw: placement } };
+        Raw::of(&owner.arena).under(map, self.extents, from_fn(|axis| usize::from(axis + 1 == R)))
     }
 }
 
-/// The map of [`Blocks`](crate::Blocks) and their selections: the first index chooses a block.
+/// The map of [`Blocks`] and their selections: the first index chooses a block.
 #[derive(Clone, Copy, Portable)]
 pub struct Blocked<'a, const R: usize> {
     pieces: In<'a, Piece<R>, 1>,
+    placement: In<'a, u8, 0>,
 }
 
-/// What a helper takes for [`Blocks`](crate::Blocks), or for a selection of them.
+/// What a helper takes for [`Blocks`], or for a selection of them.
 pub type BlocksIn<'a, T, const R: usize> = In<'a, T, R, Blocked<'a, R>>;
 
 impl<const R: usize> Sealed for Blocked<'_, R> {}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Blocked, Blocks, Piece, Table};
+use super::{Blocked, Blocks, Piece, Placement, Table};
 use crate::patterns::ranks::{Axes, LessOne};
 use crate::patterns::{fits, overlap};
 use crate::{Element, Mapped, MappedMut, Result, invalid};
@@ -15,7 +15,7 @@ type Part<const K: usize> = (usize, [Range<usize>; K]);
 #[derive(Debug)]
 pub struct Selection<const R: usize> {
     table: Table<R>,
-    placement: Arc<()>,
+    placement: Placement,
 }
 
 /// Boxes to write, each with a box to read, that are proved free of races.
@@ -97,7 +97,7 @@ impl<T: Element, const R: usize> Blocks<T, R> {
                  make it again"
             )));
         }
-        Ok(Mapped { raw: selection.table.over(&self.arena) })
+        Ok(Mapped { raw: selection.table.over(self) })
     }
 
     /// Like [`Blocks::selected`], for writing.
@@ -124,7 +124,7 @@ impl<T: Element, const R: usize> Blocks<T, R> {
     ) -> Result<(MappedMut<'a, T, R, Blocked<'a, R>>, Mapped<'a, T, R, Blocked<'a, R>>)> {
         // SAFETY: the blocks are borrowed exclusively, and a target overlaps no other box.
         let targets = unsafe { self.selected(&exchange.targets)?.into_mut() };
-        Ok((targets, Mapped { raw: exchange.sources.over(&self.arena) }))
+        Ok((targets, Mapped { raw: exchange.sources.over(self) }))
     }
 
     fn table_of<const K: usize>(&self, parts: &[Part<K>]) -> Result<Table<R>> {
@@ -138,7 +138,10 @@ impl<T: Element, const R: usize> Blocks<T, R> {
                 ))
             })
         };
-        Table::new(self.device(), self.label(), parts.iter().map(narrow).collect::<Result<_>>()?)
+        let pieces = parts.iter().map(narrow).collect::<Result<_>>()?;
+        let mut table = Table::new(self.device(), self.label(), pieces)?;
+        table.pieces.freeze();
+        Ok(table)
     }
 
     /// A selection of `written`, of which none may overlap another or one of `read`.
