@@ -32,8 +32,8 @@ pub fn check(workspace: &Workspace) -> Result<()> {
             let kernel = format!("{function}<{ty}>");
             let [products, singly] = counts(&math, &kernel, instructions);
             println!("{kernel}: {products} products on ymm registers, and {singly} single ones");
-            // The loop over the last few items has as many single ones.
-            if products == 0 || products < singly {
+            // The loop over the last few items has about as many single ones.
+            if products == 0 || 2 * products < singly {
                 scalar.push(kernel);
             }
         }

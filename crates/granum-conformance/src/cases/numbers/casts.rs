@@ -9,6 +9,7 @@ use crate::cases::support::{compare_with_rust, random_reals, random_words};
 pub const CASES: &[Case] = &[
     case!(integers_wrap_extend_and_round),
     case!(floats_saturate_and_nan_is_zero),
+    case!(a_bool_is_zero_or_one),
     case!(a_literal_takes_its_type_from_the_cast),
 ];
 
@@ -55,6 +56,19 @@ fn floats_saturate_and_nan_is_zero(dev: &Device) -> Result<()> {
     let magnitudes = powers.into_iter().flat_map(around).chain(extremes);
     let inputs = magnitudes.flat_map(|x| [x, -x]).chain(random_reals(6).take(64));
     casts!(dev, inputs, |real: f64| [real, real as f32; 2])
+}
+
+fn a_bool_is_zero_or_one(dev: &Device) -> Result<()> {
+    compare_with_rust!(
+        dev,
+        [false, true],
+        fn convert(x: bool) -> (Narrow, Wide) {
+            (
+                (x as i8, x as u8, x as i16, x as u16, x as i32, x as u32),
+                (x as i64, x as u64, x as isize, x as usize, f32::from(x), f64::from(x)),
+            )
+        }
+    )
 }
 
 #[allow(clippy::unnecessary_cast)]

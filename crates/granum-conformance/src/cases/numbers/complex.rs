@@ -92,8 +92,8 @@ function_cases! {
     functions_of_f64_are_near_with_the_bits_of_the_host f64;
     |z, w| [
         z.sqrt(), z.exp(), Complex::from(z.to_polar().0), Complex::from(z.arg()), z.ln(),
-        Complex::from_polar(w.re, w.im), z.powf(w.re), z.powc(w), z.sin(), z.cos(), z.sinh(),
-        z.cosh(), z.finv(), w.fdiv(z),
+        Complex::from_polar(w.re, w.im) * Complex::cis(w.re), z.powf(w.re), z.powc(w), z.sin(),
+        z.cos(), z.sinh(), z.cosh(), z.finv(), w.fdiv(z),
     ]
 }
 

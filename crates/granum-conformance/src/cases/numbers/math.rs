@@ -66,7 +66,7 @@ functions! { |x, y|
     acosh() acosh, [2, 2];
     atanh() atanh, [2, 2];
     erf() erf, [1, 1];
-    erfc() erfc, [5, 1];
+    erfc() erfc, [4, 1];
 }
 
 /// Random exponents go up to `most_exponent`.
