@@ -30,7 +30,8 @@ impl<const N: usize, const R: usize> Map<R> for Tiled<N> {
     const LEAD: usize = N;
 
     fn shape(&self, index: [i64; R], axis: usize, extent: usize, stride: usize) -> (usize, usize) {
-        if axis < N || axis >= 2 * N {
+        // Translation folds `|` but not `||`, and the bounds proof cannot see through a branch.
+        if (axis < N) | (axis >= 2 * N) {
             (extent, stride)
         } else {
             let cut = axis - N;
