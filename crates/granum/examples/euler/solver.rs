@@ -60,26 +60,18 @@ impl Flow {
 
         let corners = blocks.iter().map(|[j, i]| [j.start, i.start]).collect();
         let corners = View::from_vec(dev, "corners", [blocks.len()], corners)?;
-        dev.parallel_for(
-            "first primitives",
-            primitive.indices(),
-            kernel!(|[b, j, i]| {
-                if primitive.contains([b, j, i]) {
-                    let ([row, column], depth) = (corners[b], GHOSTS as i64);
-                    primitive[[b, j, i]] =
-                        sod::at_rest(row + j as i64 - depth, column + i as i64 - depth);
-                }
-            }),
-        )?;
-        dev.parallel_for(
-            "first state",
-            state.indices(),
-            kernel!(|[b, j, i]| {
-                if state.contains([b, j, i]) {
-                    state[[b, j, i]] = primitive[[b, j + GHOSTS, i + GHOSTS]].conserved();
-                }
-            }),
-        )?;
+        dev.parallel_for("first primitives", primitive.indices(), kernel!(|[b, j, i]| {
+            if primitive.contains([b, j, i]) {
+                let ([row, column], depth) = (corners[b], GHOSTS as i64);
+                primitive[[b, j, i]] =
+                    sod::at_rest(row + j as i64 - depth, column + i as i64 - depth);
+            }
+        }))?;
+        dev.parallel_for("first state", state.indices(), kernel!(|[b, j, i]| {
+            if state.contains([b, j, i]) {
+                state[[b, j, i]] = primitive[[b, j + GHOSTS, i + GHOSTS]].conserved();
+            }
+        }))?;
 
         let plan = |axis| primitive.plan_exchange(mesh::ghost_pairs(blocks, axis));
         Ok(Self {
@@ -112,67 +104,50 @@ impl Flow {
     }
 
     fn stable_step(&self, dev: &Device) -> Result<f64> {
-        let fastest = dev.parallel_reduce(
-            "signal speed",
-            self.state.indices(),
-            Max,
-            kernel!(|[b, j, i]| {
-                if !self.state.contains([b, j, i]) {
-                    return 0.0;
-                }
-                let cell = self.state[[b, j, i]].primitive();
-                assert!(cell.density > 0.0 && cell.pressure > 0.0, "the solution has broken down");
-                cell.velocity[0].abs() + cell.velocity[1].abs() + 2.0 * cell.sound_speed()
-            }),
-        )?;
+        let cells = self.state.indices();
+        let fastest = dev.parallel_reduce("signal speed", cells, Max, kernel!(|[b, j, i]| {
+            if !self.state.contains([b, j, i]) {
+                return 0.0;
+            }
+            let cell = self.state[[b, j, i]].primitive();
+            assert!(cell.density > 0.0 && cell.pressure > 0.0, "the solution has broken down");
+            cell.velocity[0].abs() + cell.velocity[1].abs() + 2.0 * cell.sound_speed()
+        }))?;
         Ok(COURANT_NUMBER * SPACING / fastest)
     }
 
     fn fill_ghosts(&mut self, dev: &Device) -> Result<()> {
         self.exchanges.iter().try_for_each(|exchange| {
             let (mut ghosts, donors) = self.primitive.split_mut(exchange)?;
-            dev.parallel_for(
-                "ghosts",
-                ghosts.indices(),
-                kernel!(|[s, j, i]| {
-                    if ghosts.contains([s, j, i]) {
-                        ghosts[[s, j, i]] = donors[[s, j, i]];
-                    }
-                }),
-            )
+            dev.parallel_for("ghosts", ghosts.indices(), kernel!(|[s, j, i]| {
+                if ghosts.contains([s, j, i]) {
+                    ghosts[[s, j, i]] = donors[[s, j, i]];
+                }
+            }))
         })
     }
 
     fn find_fluxes(&mut self, dev: &Device) -> Result<()> {
-        dev.parallel_for(
-            "fluxes",
-            self.fluxes.indices(),
-            kernel!(|[b, j, i]| {
-                let at = [b, j, i];
-                if self.fluxes.contains(at) {
-                    self.fluxes[[b, j, i]] =
-                        [self.flux_into(at, Axis::X), self.flux_into(at, Axis::Y)];
-                }
-            }),
-        )
+        dev.parallel_for("fluxes", self.fluxes.indices(), kernel!(|[b, j, i]| {
+            let at = [b, j, i];
+            if self.fluxes.contains(at) {
+                self.fluxes[[b, j, i]] = [self.flux_into(at, Axis::X), self.flux_into(at, Axis::Y)];
+            }
+        }))
     }
 
     fn update(&mut self, dev: &Device, stage: Stage, dt: f64) -> Result<()> {
-        dev.parallel_for(
-            "update",
-            self.state.indices(),
-            kernel!(|[b, j, i]| {
-                if !self.state.contains([b, j, i]) {
-                    return;
-                }
-                let (state, earlier) = (&mut self.state[[b, j, i]], &mut self.earlier[[b, j, i]]);
-                let stepped = *state + self.net_inflow([b, j, i]) * (dt / SPACING);
-                match stage {
-                    Stage::Predictor => (*earlier, *state) = (*state, stepped),
-                    Stage::Corrector => *state = (*earlier + stepped) * 0.5,
-                }
-                self.primitive[[b, j + GHOSTS, i + GHOSTS]] = state.primitive();
-            }),
-        )
+        dev.parallel_for("update", self.state.indices(), kernel!(|[b, j, i]| {
+            if !self.state.contains([b, j, i]) {
+                return;
+            }
+            let (state, earlier) = (&mut self.state[[b, j, i]], &mut self.earlier[[b, j, i]]);
+            let stepped = *state + self.net_inflow([b, j, i]) * (dt / SPACING);
+            match stage {
+                Stage::Predictor => (*earlier, *state) = (*state, stepped),
+                Stage::Corrector => *state = (*earlier + stepped) * 0.5,
+            }
+            self.primitive[[b, j + GHOSTS, i + GHOSTS]] = state.primitive();
+        }))
     }
 }

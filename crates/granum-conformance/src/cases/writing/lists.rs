@@ -16,7 +16,7 @@ pub const CASES: &[Case] = &[
     case!(repeats_and_strays_are_refused),
 ];
 
-fn list_of<I: Integer>(dev: &Device, entries: &[I], bound: usize) -> Result<IndexList<I>> {
+pub fn list_of<I: Integer>(dev: &Device, entries: &[I], bound: usize) -> Result<IndexList<I>> {
     IndexList::new(&View::from_vec(dev, "list", [entries.len()], entries.to_vec())?, bound)
 }
 

@@ -3,6 +3,7 @@
 mod blocks;
 mod lists;
 mod lower_bounds;
+mod membership;
 mod own_pieces;
 mod parts;
 mod segments;
@@ -25,6 +26,7 @@ pub const GROUPS: &[&[Case]] = &[
     lower_bounds::CASES,
     blocks::CASES,
     selections::CASES,
+    membership::CASES,
 ];
 
 /// A view `u` of these elements, which are in row-major order whatever its layout.
