@@ -9,13 +9,13 @@ use crate::Scalar;
 use crate::code::{Op, Operand, Var};
 use crate::syntax::BinaryOp;
 
-type NodeId = usize;
+pub(crate) type NodeId = usize;
 
 /// How many definitions [`Prover::fixed_bounds`] looks through.
 const FIXED_DEPTH: usize = 8;
 
 /// The least and the greatest value that something can take.
-type Interval = (i128, i128);
+pub(crate) type Interval = (i128, i128);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Node {
@@ -46,6 +46,21 @@ impl Proof {
     /// Whether the accesses that it speaks of are in range, given a launch's argument words and the
     /// first and last value of each parallel index.
     pub fn holds(&self, words: &[u64], indices: &[(i128, i128)]) -> bool {
+        self.evaluate(words, indices, |values| {
+            let holds = |&(index, extent): &(NodeId, NodeId)| {
+                values[index].0 >= 0 && values[index].1 < values[extent].0
+            };
+            self.claims.iter().all(holds)
+        })
+    }
+
+    /// Hands `conclude` the interval of each node at a launch.
+    pub(crate) fn evaluate<T>(
+        &self,
+        words: &[u64],
+        indices: &[Interval],
+        conclude: impl FnOnce(&[Interval]) -> T,
+    ) -> T {
         // Most proofs are short, and a launch should not allocate.
         let (mut short, mut long) = ([(0, 0); 32], Vec::new());
         let values = if self.nodes.len() <= short.len() {
@@ -64,9 +79,7 @@ impl Proof {
                 Node::Binary(scalar, op, a, b) => fit(scalar, apply(op, values[a], values[b])),
             };
         }
-        self.claims
-            .iter()
-            .all(|&(index, extent)| values[index].0 >= 0 && values[index].1 < values[extent].0)
+        conclude(values)
     }
 }
 
@@ -151,10 +164,18 @@ impl Prover {
 
     /// The argument buffer that `pointer` points into, unless that is chosen at run time.
     pub fn buffer_of(&self, pointer: Operand) -> Option<usize> {
-        let Operand::Var(_, var) = pointer else { return None };
+        match self.op_of(pointer)? {
+            Op::Buffer(number) => Some(*number),
+            Op::Offset(base, _) => self.buffer_of(*base),
+            _ => None,
+        }
+    }
+
+    /// The operation that defines `operand`, if one does.
+    pub fn op_of(&self, operand: Operand) -> Option<&Op> {
+        let Operand::Var(_, var) = operand else { return None };
         match self.definitions.get(&var)? {
-            Definition::Op(Op::Buffer(number)) => Some(*number),
-            Definition::Op(Op::Offset(base, _)) => self.buffer_of(*base),
+            Definition::Op(op) => Some(op),
             _ => None,
         }
     }
@@ -171,7 +192,8 @@ impl Prover {
         true
     }
 
-    fn resolve(&mut self, operand: Operand) -> Option<NodeId> {
+    /// The node that bounds `operand` at each launch, if one can.
+    pub fn resolve(&mut self, operand: Operand) -> Option<NodeId> {
         let Operand::Var(scalar, var) = operand else {
             return operand.known().map(|value| self.intern(Node::Within((value, value))));
         };

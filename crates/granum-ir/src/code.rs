@@ -75,6 +75,10 @@ pub enum Op {
     Word(Operand),
     /// The start of an argument buffer.
     Buffer(usize),
+    /// The start of the memory that a group shares.
+    Shared,
+    /// The start of a team's scratch, by its number. Lowering replaces it.
+    Scratch(usize),
     /// A pointer plus a number of bytes.
     Offset(Operand, Operand),
     ThreadInGroup(usize),
@@ -104,7 +108,58 @@ pub enum Stmt {
     Loop(Vec<Stmt>),
     /// Counts the variable up from the first operand to just below the second.
     For(Var, Operand, Operand, Vec<Stmt>),
+    /// Waits for the whole group.
     Barrier,
+    /// Waits for this many neighbouring threads, a power of two up to 32. OpenCL has none.
+    LaneBarrier(usize),
+    /// A team's inner loop, by its number. Lowering replaces it.
+    Inner(usize),
+}
+
+impl Location {
+    fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Var(_, subscripts) => subscripts.clone(),
+            Self::Memory(_, pointer) => vec![*pointer],
+        }
+    }
+}
+
+impl Op {
+    pub fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Load(location) => location.operands(),
+            Self::Buffer(_)
+            | Self::Shared
+            | Self::Scratch(_)
+            | Self::ThreadInGroup(_)
+            | Self::GroupInGrid(_)
+            | Self::GroupSize(_) => Vec::new(),
+            Self::Word(a)
+            | Self::Unary(_, a)
+            | Self::Cast(a)
+            | Self::Reinterpret(a)
+            | Self::CountOnes(a)
+            | Self::LeadingZeros(a) => vec![*a],
+            Self::Offset(a, b) | Self::Binary(_, a, b) => vec![*a, *b],
+            Self::Select(a, b, c) => vec![*a, *b, *c],
+            Self::Math(_, arguments) => arguments.clone(),
+            Self::Atomic(_, pointer, arguments) => [&[*pointer], &arguments[..]].concat(),
+        }
+    }
+}
+
+impl Stmt {
+    /// Its own operands, without those of the statements inside it.
+    pub fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Let(_, op) => op.operands(),
+            Self::Store(location, value) => [location.operands(), vec![*value]].concat(),
+            Self::If(condition, ..) => vec![*condition],
+            Self::For(_, start, end, _) => vec![*start, *end],
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// An entry point.
@@ -114,5 +169,7 @@ pub struct Function {
     pub variables: Vec<Declaration>,
     /// What may be done with each argument buffer.
     pub buffers: Vec<Access>,
+    /// The size of [`Op::Shared`].
+    pub shared_bytes: usize,
     pub body: Vec<Stmt>,
 }

@@ -15,13 +15,14 @@ pub mod order;
 mod overwrites;
 mod print;
 pub mod syntax;
+pub mod team;
 mod translate;
 mod types;
 
 pub use bounds::Proof;
 pub use lower::{
-    Analysis, Combiner, Kernel, MAIN_ENTRY, Module, Pattern, Variant, analyze, lower, reduce,
-    status,
+    Analysis, Combiner, Kernel, MAIN_ENTRY, Module, Pattern, TEAM_ENTRY, Variant, analyze, lower,
+    reduce, scan, status,
 };
 pub use print::Dialect;
 pub use types::{Access, EnumVariant, Field, MapType, Scalar, Type, ViewType};

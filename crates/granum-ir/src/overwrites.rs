@@ -62,7 +62,11 @@ impl Walk<'_> {
                 self.statements(body, stored);
                 stored
             }
-            Stmt::Let(..) | Stmt::Store(..) | Stmt::Barrier => stored,
+            Stmt::Inner(_) => {
+                self.loaded = ALL;
+                stored
+            }
+            Stmt::Let(..) | Stmt::Store(..) | Stmt::Barrier | Stmt::LaneBarrier(_) => stored,
         })
     }
 }

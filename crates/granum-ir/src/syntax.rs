@@ -3,7 +3,9 @@
 //! Locals and labels are numbered by the macro. Whatever only rustc knows (a literal's type, a
 //! callee, a constant's value) stands in a numbered slot, and is filled in by a [`Fact`].
 
-use crate::{Scalar, Type};
+use std::rc::Rc;
+
+use crate::{Combiner, Scalar, Type, ViewType};
 
 /// The number of a local variable in its body.
 pub type Local = usize;
@@ -40,10 +42,42 @@ pub enum Callee {
     Body(Description),
     /// An operation of the device.
     Intrinsic(Intrinsic),
+    /// A parallel loop inside a team.
+    Inner(Box<InnerPattern>),
+    /// Makes a team's scratch. It takes the team and the extents.
+    Scratch(ViewType, Level),
     /// The built-in meaning of an operator.
     Primitive,
     /// Something that no device can run, for this reason.
     Unsupported(String),
+}
+
+/// What a team does with the iterations of an inner loop.
+#[allow(missing_docs)]
+pub enum InnerPattern {
+    For,
+    /// The callee is the last step. It takes the total, and a closure from a position to an index.
+    Reduce(Combiner, Callee),
+    Scan(Rc<Combiner>),
+}
+
+/// Where scratch lies on a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// On the chip.
+    Fast,
+    /// In device memory.
+    Large,
+}
+
+/// The indices of an inner loop.
+pub struct Ranges {
+    /// The start and the end on each axis.
+    pub sides: &'static [(Expr, Expr)],
+    /// Whether the index is an array.
+    pub is_box: bool,
+    /// Whether the ends are included.
+    pub is_inclusive: bool,
 }
 
 /// A kernel or a helper.
@@ -102,6 +136,8 @@ pub enum Expr {
     Call(Slot, Children),
     /// A call whose first argument is a receiver, which Rust borrows or dereferences as needed.
     Method(Slot, Children),
+    /// An inner loop: its callee, the team, its indices and its closure.
+    Inner(Slot, Child, &'static Ranges, Child),
     /// A closure, with the locals that it names.
     Closure(&'static [Pattern], Child, &'static [Local]),
     CallClosure(Child, Children),
@@ -231,6 +267,14 @@ pub enum Intrinsic {
     MapOf,
     /// The length of an array.
     ArrayLen,
+    /// Gives the running scan a value, and returns the total of those before it.
+    Exclusive,
+    /// The same, with the value itself in the total.
+    Inclusive,
+    /// Gives a compaction a count of one, and returns a number that no other iteration gets.
+    TakeSlot,
+    /// Stores to an element of a view of rank 1, which an atomic operation has granted.
+    Put,
 }
 
 /// A function on floats whose result IEEE 754 fixes.

@@ -19,6 +19,8 @@ pub enum Scalar {
     F64,
     /// The address of a byte in device memory. Kernels cannot name it.
     Pointer,
+    /// The same, in the memory that the threads of a group share.
+    SharedPointer,
 }
 
 impl Scalar {
@@ -27,7 +29,7 @@ impl Scalar {
             Self::Bool | Self::I8 | Self::U8 => 8,
             Self::I16 | Self::U16 => 16,
             Self::I32 | Self::U32 | Self::F32 => 32,
-            Self::I64 | Self::U64 | Self::F64 | Self::Pointer => 64,
+            Self::I64 | Self::U64 | Self::F64 | Self::Pointer | Self::SharedPointer => 64,
         }
     }
 
@@ -93,6 +95,8 @@ pub enum Type {
     /// The byte offset into its buffer, the extents, the strides, the words of any map, then one
     /// offset per pinned axis.
     View(ViewType),
+    /// The mark of a team kernel, which has no words.
+    Team,
 }
 
 /// A field of a struct, a tuple or a variant.
@@ -132,6 +136,8 @@ pub struct ViewType {
     pub pinned_axes: Vec<usize>,
     /// Whether any of them has an offset.
     pub is_shifted: bool,
+    /// Whether the one pinned axis holds the slot of a compaction, in place of the index.
+    pub is_by_slot: bool,
     /// What lies between an index and an element, unless strides alone do.
     pub map: Option<Box<MapType>>,
 }
@@ -165,16 +171,30 @@ pub enum Access {
     Read,
     /// Read and write the iteration's own piece.
     Write,
-    /// Operate atomically on any element.
+    /// Operate atomically on any element, or store to one that an atomic operation has granted.
     Atomic,
 }
 
 impl Type {
+    /// How many of the types within this one, itself included, pass `test`.
+    pub(crate) fn count(&self, test: fn(&Self) -> bool) -> usize {
+        let of_fields = |fields: &[Field]| fields.iter().map(|f| f.ty.count(test)).sum::<usize>();
+        usize::from(test(self))
+            + match self {
+                Self::Scalar(_) | Self::Team => 0,
+                Self::Array { element, .. } => element.count(test),
+                Self::Record(fields) => of_fields(fields),
+                Self::Enum(variants) => variants.iter().map(|v| of_fields(&v.fields)).sum(),
+                Self::View(view) => view.map.as_ref().map_or(0, |map| map.ty.count(test)),
+            }
+    }
+
     /// The number of words in a value of this type.
     pub fn words(&self) -> usize {
         let of_fields = |fields: &[Field]| fields.iter().map(|f| f.ty.words()).sum::<usize>();
         match self {
             Self::Scalar(_) => 1,
+            Self::Team => 0,
             Self::Array { element, len, .. } => len * element.words(),
             Self::Record(fields) => of_fields(fields),
             Self::Enum(variants) => {

@@ -25,12 +25,11 @@ pub(super) fn lower(out: &mut Translator, kernel: &Kernel, first_axis_fastest: b
         let covered = if direction < 2 { &axes[direction..=direction] } else { &axes[2..] };
         kernel.split(out, position, covered, &mut steps);
     }
-    let (mut inside, mut position) = (Operand::TRUE, Operand::size(0));
+    let (mut inside, position) = (Operand::TRUE, kernel.position_of(out, &steps));
     for (axis, &step) in steps.iter().enumerate() {
         let count = out.word(kernel.count_word(axis));
         let below = out.binary(BinaryOp::Lt, step, count);
         inside = out.binary(BinaryOp::BitAnd, inside, below);
-        position = if axis == 0 { step } else { out.advance(step, position, count) };
     }
     out.when(inside, |out| kernel.iterate(out, &steps, position, |_, _| Ok(())))
 }

@@ -1,22 +1,32 @@
 //! Wraps a kernel's body in the entry points of its pattern.
 //!
 //! An entry point takes a buffer for each captured view and then the [`status`] buffer and a
-//! workspace. Its words
-//! are those of the captures, then the launch's number, the first index on each axis, the number
-//! of items on each axis, and last the three words that the pattern names.
+//! workspace. Its words are those of the captures, then the launch's number, the first index on
+//! each axis, the number of items on each axis, and last the three words that the pattern names.
 
+mod combiner;
 mod each;
 pub mod reduce;
+pub mod scan;
 pub mod status;
+mod team;
+
+use std::rc::Rc;
+
+pub use combiner::Combiner;
+pub(crate) use team::StoredResults;
 
 use crate::code::{Function, Location, Op, Operand, Stmt};
 use crate::fault::Site;
 use crate::syntax::{BinaryOp, Callee};
+use crate::team::{TeamNeeds, TeamShape};
 use crate::translate::{Flow, Shape, Stop, Translator, Value, reached};
 use crate::{Proof, Scalar, Type, overwrites};
 
 /// The entry point that runs the iterations.
 pub const MAIN_ENTRY: &str = "granum_main";
+/// The entry point that runs the teams of a team kernel, before any other.
+pub const TEAM_ENTRY: &str = "granum_teams";
 
 /// A kernel in its pattern.
 pub struct Kernel {
@@ -35,20 +45,8 @@ pub struct Kernel {
 pub enum Pattern {
     For,
     Reduce(reduce::Reduction),
-}
-
-/// A reducer, in the kernel language.
-pub struct Combiner {
-    /// The type of a partial result.
-    pub partial: Type,
-    /// Its size in bytes, at most [`status::MAX_PARTIAL_BYTES`].
-    pub partial_size: usize,
-    /// Takes nothing.
-    pub identity: Callee,
-    /// Makes a partial result of an item's value and its row-major position.
-    pub lift: Callee,
-    /// Takes two partial results.
-    pub join: Callee,
+    /// The body also takes a token, to give its value to.
+    Scan(Rc<Combiner>),
 }
 
 /// What a launch knows that makes its code shorter.
@@ -60,6 +58,8 @@ pub struct Variant {
     pub unit_axes: Vec<Option<usize>>,
     /// Whether neighbouring threads differ in the first index of a box, and not the last.
     pub first_axis_fastest: bool,
+    /// The shape of its teams, which a team kernel must have.
+    pub team: Option<TeamShape>,
 }
 
 /// The entry points of a kernel.
@@ -88,12 +88,15 @@ pub struct Analysis {
     pub proof: Proof,
     /// Whether every iteration stores to each written view, and none loads from one.
     pub overwrites_outputs: bool,
+    /// What its teams need, if it is a team kernel.
+    pub team: Option<TeamNeeds>,
 }
 
 /// Analyses `kernel`, or says why no device can run it.
 pub fn analyze(kernel: &Kernel) -> Result<Analysis, String> {
     let (main, _) = build(kernel, &Variant::default())?;
-    Ok(Analysis { proof: main.prover.proof, overwrites_outputs: main.overwrites_outputs })
+    let team = kernel.has_teams().then_some(main.teams.needs);
+    Ok(Analysis { proof: main.prover.proof, overwrites_outputs: main.overwrites_outputs, team })
 }
 
 /// Builds the entry points of `kernel`, or says why no device can run it.
@@ -109,8 +112,10 @@ fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Vec<Function
     main.trusts_proof = variant.proof_holds;
     main.unit_axes.clone_from(&variant.unit_axes);
     let finish = match &kernel.pattern {
+        _ if kernel.has_teams() => build_teams(&mut main, kernel, variant),
         Pattern::For => each::lower(&mut main, kernel, variant.first_axis_fastest).map(|()| vec![]),
         Pattern::Reduce(reduction) => reduce::lower(&mut main, kernel, reduction),
+        Pattern::Scan(combiner) => scan::lower(&mut main, kernel, combiner).map(|()| vec![]),
     };
     // A site with few values leaves the rest of the record unset, and C may not read that.
     let clear = |&var| Stmt::Store(Location::Var(var, Vec::new()), Operand::size(0));
@@ -122,7 +127,26 @@ fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Vec<Function
     }
 }
 
+fn build_teams(out: &mut Translator, kernel: &Kernel, variant: &Variant) -> Flow<Vec<Function>> {
+    out.function.name = TEAM_ENTRY;
+    let results = team::lower(out, kernel, variant.team.as_ref())?;
+    let Pattern::Reduce(reduction) = &kernel.pattern else { return Ok(Vec::new()) };
+    let mut main = Translator::default();
+    (main.function.name, main.stored_results) = (MAIN_ENTRY, Some(results));
+    let others = reduce::lower(&mut main, kernel, reduction)?;
+    Ok([main.function].into_iter().chain(others).collect())
+}
+
 impl Kernel {
+    fn has_teams(&self) -> bool {
+        self.captures.count(|ty| *ty == Type::Team) > 0
+    }
+
+    /// The position of the status buffer among the arguments.
+    fn status_buffer(&self) -> usize {
+        self.captures.count(|ty| matches!(ty, Type::View(_)))
+    }
+
     fn rank(&self) -> usize {
         self.index.words()
     }
@@ -148,13 +172,16 @@ impl Kernel {
         position: Operand,
         keep: impl FnOnce(&mut Translator, Value) -> Flow<()>,
     ) -> Flow<()> {
-        let (coordinates, index) = self.index_at(out, steps);
-        let captures = out.captures(&self.captures, &coordinates)?;
-        let status = status::declare(out);
+        let (arguments, status) = self.arguments(out, steps)?;
+        if let Some(results) = out.stored_results.clone() {
+            let team = self.position_of(out, steps);
+            let Some(value) = reached(results.load(out, status, team))? else { return Ok(()) };
+            return keep(out, value);
+        }
         out.block(|out, done| {
             reached(out.block(|out, failed| {
                 out.faults.target = Some(failed);
-                let (body, result) = out.nested(|out| out.call(&self.body, vec![captures, index]));
+                let (body, result) = out.nested(|out| out.call(&self.body, arguments));
                 out.overwrites_outputs =
                     overwrites::holds(&body, &out.function.buffers[..status], &out.prover);
                 out.function.body.extend(body);
@@ -166,6 +193,27 @@ impl Kernel {
             let launch = out.word(self.launch_word());
             status::record_fault(out, status, launch, position);
             Ok(())
+        })
+    }
+
+    /// What the body takes at `steps`, and the position of the status buffer.
+    fn arguments(&self, out: &mut Translator, steps: &[Operand]) -> Flow<(Vec<Value>, usize)> {
+        let (coordinates, index) = self.index_at(out, steps);
+        let (captures, token) = (out.captures(&self.captures, &coordinates)?, Value::UNIT);
+        Ok((vec![captures, index, token], status::declare(out)))
+    }
+
+    /// How far the item at a row-major `position` is from the first, on each axis.
+    fn steps_to(&self, out: &mut Translator, position: Operand) -> Vec<Operand> {
+        let mut steps = vec![Operand::size(0); self.rank()];
+        self.split(out, position, &(0..self.rank()).rev().collect::<Vec<_>>(), &mut steps);
+        steps
+    }
+
+    fn position_of(&self, out: &mut Translator, steps: &[Operand]) -> Operand {
+        steps.iter().enumerate().fold(Operand::size(0), |position, (axis, &step)| {
+            let count = out.word(self.count_word(axis));
+            out.advance(step, position, count)
         })
     }
 

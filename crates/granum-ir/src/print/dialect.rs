@@ -58,6 +58,11 @@ impl Dialect {
         self.pick("", "__global ")
     }
 
+    /// The address space of a pointer.
+    pub(super) fn space(self, pointer: Scalar) -> &'static str {
+        if pointer == Scalar::SharedPointer { self.pick("", "__local ") } else { self.global() }
+    }
+
     pub(super) fn restrict(self) -> &'static str {
         self.pick("__restrict__ ", "restrict ")
     }
@@ -67,7 +72,22 @@ impl Dialect {
     }
 
     pub(super) fn barrier(self) -> &'static str {
-        self.pick("__syncthreads()", "barrier(CLK_LOCAL_MEM_FENCE)")
+        self.pick("__syncthreads()", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)")
+    }
+
+    pub(super) fn lane_barrier(self, lanes: usize) -> String {
+        match self {
+            Self::Cuda => {
+                let (mask, first) = (u32::MAX >> (32 - lanes), 32 - lanes);
+                format!("__syncwarp({mask:#x}u << (threadIdx.x & {first}))")
+            }
+            // A wavefront runs in step, so only the compiler and the memory need telling.
+            Self::Hip => "__builtin_amdgcn_fence(__ATOMIC_RELEASE, \"wavefront\"); \
+                          __builtin_amdgcn_wave_barrier(); \
+                          __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, \"wavefront\")"
+                .into(),
+            Self::OpenCl => unreachable!("a team has one lane per thread on OpenCL"),
+        }
     }
 
     pub(super) fn hardware_index(self, cuda: &str, opencl: &str, direction: usize) -> String {

@@ -9,7 +9,7 @@ pub use dialect::Dialect;
 
 use crate::code::{Function, Stmt, Var};
 use crate::lower::status::GROUP_SIZE;
-use crate::{Access, Module, Scalar};
+use crate::{Access, Module};
 
 const TYPES: &str = "\
 typedef signed char i8;
@@ -79,6 +79,10 @@ impl Printer<'_> {
         let entry_point = dialect.entry_point(GROUP_SIZE);
         self.line(&format!("\n{entry_point} {}({parameters}const Words words) {{", function.name));
         self.depth += 1;
+        if function.shared_bytes > 0 {
+            let (space, words) = (dialect.shared(), function.shared_bytes.div_ceil(8));
+            self.line(&format!("{space}u64 shared[{words}];"));
+        }
         self.declarations();
         self.statements(&function.body);
         self.depth -= 1;
@@ -89,7 +93,7 @@ impl Printer<'_> {
     fn declarations(&mut self) {
         let mut by_type = BTreeMap::<_, Vec<_>>::new();
         for (number, variable) in self.function.variables.iter().enumerate() {
-            let star = if variable.scalar == Scalar::Pointer { "*" } else { "" };
+            let star = if self.type_name(variable.scalar).ends_with('*') { "*" } else { "" };
             let dimensions: String =
                 variable.dimensions.iter().map(|len| format!("[{len}]")).collect();
             let declarator = format!("{star}{}{dimensions}", self.name(Var(number)));
@@ -145,6 +149,10 @@ impl Printer<'_> {
                     self.braced(&format!("for ({at} = {start}; {at} < {end}; ++{at})"), body);
                 }
                 Stmt::Barrier => self.line(&format!("{};", self.dialect.barrier())),
+                Stmt::LaneBarrier(lanes) => {
+                    self.line(&format!("{};", self.dialect.lane_barrier(*lanes)));
+                }
+                Stmt::Inner(_) => unreachable!("lowering replaces it"),
             }
         }
     }

@@ -8,7 +8,9 @@ use crate::syntax::{AtomicOp, BinaryOp, Math, UnaryOp};
 impl Printer<'_> {
     pub(super) fn type_name(&self, scalar: Scalar) -> String {
         match scalar {
-            Scalar::Pointer => format!("{}char*", self.dialect.global()),
+            Scalar::Pointer | Scalar::SharedPointer => {
+                format!("{}char*", self.dialect.space(scalar))
+            }
             _ => format!("{scalar:?}").to_lowercase(),
         }
     }
@@ -38,7 +40,7 @@ impl Printer<'_> {
     fn pointer_to(&self, scalar: Scalar, pointer: Operand) -> String {
         // C's `bool` has no fixed size on a device.
         let ty = self.type_name(if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
-        format!("({}{ty}*){}", self.dialect.global(), self.operand(pointer))
+        format!("({}{ty}*){}", self.dialect.space(pointer.scalar()), self.operand(pointer))
     }
 
     pub(super) fn location(&self, location: &Location) -> String {
@@ -62,6 +64,8 @@ impl Printer<'_> {
                 if scalar.is_float() { dialect.reinterpret(&word, scalar) } else { word }
             }
             Op::Buffer(number) => format!("({ty})b{number}"),
+            Op::Shared => format!("({ty})shared"),
+            Op::Scratch(_) => unreachable!("lowering replaces it"),
             Op::Offset(pointer, bytes) => format!("{} + {}", show(pointer), show(bytes)),
             Op::ThreadInGroup(along) => dialect.hardware_index("threadIdx", "get_local_id", *along),
             Op::GroupInGrid(along) => dialect.hardware_index("blockIdx", "get_group_id", *along),

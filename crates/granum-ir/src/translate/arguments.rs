@@ -41,6 +41,7 @@ pub(super) fn constant(ty: &Type, words: &mut dyn Iterator<Item = u64>) -> Flow 
             Ok(Value::Parts(Shape::List, items.collect::<Flow<_>>()?))
         }
         Type::Array { element, .. } => Ok(Value::Array(0, Box::new(zeroed(element)?))),
+        Type::Team => Ok(Value::UNIT),
         // Only an inactive variant can hold a handle.
         Type::View(view) => {
             words.take(ty.words()).for_each(drop);
@@ -77,7 +78,9 @@ pub(crate) fn in_memory(ty: &Type, pointer: Operand, offset: usize, strides: &[u
         Type::Record(fields) => {
             record(fields, |field| in_memory(&field.ty, pointer, offset + field.offset, strides))
         }
-        Type::Enum(_) | Type::View(_) => unsupported("an enum or a view cannot lie in a view"),
+        Type::Enum(_) | Type::View(_) | Type::Team => {
+            unsupported("an enum or a view cannot lie in a view")
+        }
     }
 }
 
@@ -85,6 +88,7 @@ impl Translator {
     /// The captures of type `ty`, as the iteration at `index` sees them. Each view among them
     /// becomes the next argument buffer.
     pub fn captures(&mut self, ty: &Type, index: &[Operand]) -> Flow {
+        self.function.buffers.clear();
         let place = self.argument(ty, &mut 0, &[], index)?;
         self.read(place)
     }
@@ -108,6 +112,7 @@ impl Translator {
                 Value::Array(*len, Box::new(self.argument(element, next, &strides, index)?))
             }
             Type::View(view) => self.view_argument(view, first, index)?.into(),
+            Type::Team => Value::UNIT,
             _ => compound(ty, &mut |part| self.argument(part, next, strides, index))?,
         };
         *next = first + ty.words();
@@ -132,7 +137,8 @@ impl Translator {
         };
         let pin = |this: &mut Self, k: usize| {
             let shift = this.compute(Scalar::I64, Op::Word(Operand::size(shifts + k)));
-            let own = this.cast(index[k], Scalar::I64);
+            let own = if ty.is_by_slot { this.own_slot() } else { index[k] };
+            let own = this.cast(own, Scalar::I64);
             this.binary(BinaryOp::Add, own, shift)
         };
         Ok(Handle {

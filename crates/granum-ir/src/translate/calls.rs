@@ -3,6 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use super::inner::Indices;
 use super::{Flow, Frame, Shape, Translator, Value, unsupported};
 use crate::Scalar;
 use crate::code::{Op, Operand};
@@ -11,12 +12,16 @@ use crate::syntax::{Callee, Description, Expr, Intrinsic, Local, Pattern, Slot};
 /// Calls nested deeper than this are taken for recursion.
 const MAX_DEPTH: usize = 48;
 
-/// A closure, with the places that it borrows.
-pub(crate) struct Closure {
-    parameters: &'static [Pattern],
-    body: &'static Expr,
-    description: Rc<Description>,
-    locals: Vec<Option<Value>>,
+pub(crate) enum Closure {
+    /// One of the user's, with the places that it borrows.
+    Written {
+        parameters: &'static [Pattern],
+        body: &'static Expr,
+        description: Rc<Description>,
+        locals: Vec<Option<Value>>,
+    },
+    /// Turns a position in an inner loop into its index.
+    IndexAt(Rc<Indices>),
 }
 
 impl PartialEq for Closure {
@@ -27,7 +32,7 @@ impl PartialEq for Closure {
 
 impl fmt::Debug for Closure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a closure in `{}`", self.description.body.name)
+        f.write_str("a closure")
     }
 }
 
@@ -47,6 +52,8 @@ impl Translator {
             }
             Callee::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, arguments),
             Callee::Unsupported(reason) => unsupported(reason),
+            Callee::Scratch(ty, level) => self.scratch(ty, *level, arguments[1].clone()),
+            Callee::Inner(_) => unreachable!("an inner loop is an expression of its own"),
             Callee::Primitive => unreachable!("only an operator is primitive"),
         }
     }
@@ -100,7 +107,7 @@ impl Translator {
         for place in named.iter().flat_map(|&local| &locals[local]) {
             self.note_alias(place);
         }
-        Value::Closure(Rc::new(Closure { parameters, body, description, locals }))
+        Value::Closure(Rc::new(Closure::Written { parameters, body, description, locals }))
     }
 
     pub(super) fn call_closure(
@@ -108,17 +115,33 @@ impl Translator {
         closure: &'static Expr,
         arguments: &'static [Expr],
     ) -> Flow {
-        let Value::Closure(closure) = self.place(closure)?.target() else {
+        let (closure, arguments) = (self.place(closure)?, self.values(arguments)?);
+        self.apply(closure, arguments)
+    }
+
+    pub(super) fn apply(&mut self, closure: Value, mut arguments: Vec<Value>) -> Flow {
+        let Value::Closure(closure) = closure.target() else {
             return unsupported("only a closure written inside the kernel can be called by value");
         };
-        let arguments = self.values(arguments)?;
-        let Closure { parameters, body, description, locals } = &*closure;
-        self.inline(description.clone(), locals.clone(), parameters, body, arguments)
+        match &*closure {
+            Closure::Written { parameters, body, description, locals } => {
+                self.inline(description.clone(), locals.clone(), parameters, body, arguments)
+            }
+            Closure::IndexAt(indices) => {
+                let position = self.operand(arguments.remove(0))?;
+                Ok(indices.at(self, position).1)
+            }
+        }
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Value>) -> Flow {
-        if intrinsic == Intrinsic::HostHint {
-            return Ok(Value::UNIT);
+        match intrinsic {
+            Intrinsic::HostHint => return Ok(Value::UNIT),
+            Intrinsic::Exclusive => return self.contribute(arguments.remove(1), false),
+            Intrinsic::Inclusive => return self.contribute(arguments.remove(1), true),
+            Intrinsic::TakeSlot => return self.take_slot(),
+            Intrinsic::Put => return self.put(arguments),
+            _ => {}
         }
         let first = arguments.remove(0).target();
         let rest =

@@ -44,7 +44,9 @@ impl Translator {
             (Ne, Some(x), Some(y)) => Operand::bool(x != y),
             (Lt, Some(x), Some(y)) => Operand::bool(x < y),
             (Ge, Some(x), Some(y)) => Operand::bool(x >= y),
-            (Mul, _, Some(0)) => b,
+            (Mul, _, Some(0)) | (Mul, Some(0), _) | (Rem, _, Some(1)) => {
+                Operand::integer(scalar, 0)
+            }
             (Add | Sub | BitOr, _, Some(0)) | (Mul | Div, _, Some(1)) => a,
             (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => b,
             (BitAnd, Some(0), _) => a,
@@ -86,8 +88,26 @@ impl Translator {
     pub fn offset(&mut self, pointer: Operand, bytes: Operand) -> Operand {
         match bytes.known() {
             Some(0) => pointer,
-            _ => self.compute(Scalar::Pointer, Op::Offset(pointer, bytes)),
+            _ => self.compute(pointer.scalar(), Op::Offset(pointer, bytes)),
         }
+    }
+
+    /// A variable that can be assigned, with its first value.
+    pub fn mutable(&mut self, first: Operand, name: &'static str) -> Var {
+        let var = self.variable(first.scalar(), name);
+        self.set(var, first);
+        var
+    }
+
+    pub fn set(&mut self, var: Var, value: Operand) {
+        self.push(Stmt::Store(Location::Var(var, Vec::new()), value));
+    }
+
+    pub fn get(&mut self, var: Var) -> Operand {
+        self.compute(
+            self.function.variables[var.0].scalar,
+            Op::Load(Location::Var(var, Vec::new())),
+        )
     }
 
     pub fn target(&mut self) -> Target {
@@ -143,6 +163,7 @@ impl Translator {
         let Some(target) = self.faults.target else {
             return super::unsupported("a reducer must not be able to panic");
         };
+        self.faults.jumps += 1;
         let known = self.faults.sites.iter().position(|other| *other == site);
         let number = known.unwrap_or_else(|| {
             self.faults.sites.push(site);
@@ -155,7 +176,7 @@ impl Translator {
                     this.faults.record.push(var);
                 }
                 let value = this.cast(value, Scalar::U64);
-                this.push(Stmt::Store(Location::Var(this.faults.record[at], Vec::new()), value));
+                this.set(this.faults.record[at], value);
             }
             this.push(Stmt::Break(target));
         });

@@ -85,6 +85,7 @@ impl Translator {
                 self.call(&callee, arguments)
             }
             Expr::Method(callee, arguments) => self.call_method(callee, arguments),
+            Expr::Inner(callee, team, ranges, body) => self.inner_loop(callee, team, ranges, body),
             Expr::Closure(parameters, body, named) => Ok(self.closure(parameters, body, named)),
             Expr::CallClosure(closure, arguments) => self.call_closure(closure, arguments),
             Expr::Block(statements, tail) => {

@@ -9,9 +9,13 @@ mod calls;
 mod control;
 mod emit;
 mod expr;
+mod inner;
+mod inner_races;
 mod loops;
 mod operators;
 mod pattern;
+mod scan;
+mod scratch;
 mod storage;
 mod value;
 mod views;
@@ -20,6 +24,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 pub(crate) use arguments::in_memory;
+pub(crate) use inner::{InnerKind, InnerLoop, Teams};
 pub(crate) use value::{Shape, Value};
 
 use crate::Type;
@@ -65,6 +70,8 @@ pub(crate) struct Faults {
     pub sites: Vec<Site>,
     /// The site's number, then its values.
     pub record: Vec<Var>,
+    /// The places so far that jump to a target.
+    pub jumps: usize,
 }
 
 /// Builds one entry point.
@@ -79,6 +86,11 @@ pub(crate) struct Translator {
     pub unit_axes: Vec<Option<usize>>,
     /// See [`crate::Analysis::overwrites_outputs`].
     pub overwrites_outputs: bool,
+    pub teams: Teams,
+    /// Takes the place of the body, where teams have already run it.
+    pub stored_results: Option<crate::lower::StoredResults>,
+    /// The scans whose iterations are being translated, the innermost last.
+    scans: Vec<scan::Running>,
     /// The variables that a closure, a `&mut` or an index has reached; see `aliases`.
     aliased: HashSet<Var>,
     targets: usize,

@@ -2,6 +2,7 @@
 
 use super::value::Cell;
 use super::{Flow, Shape, Stop, Translator, Value, unsupported};
+use crate::Scalar;
 use crate::code::{Declaration, Location, Op, Operand, Stmt};
 use crate::syntax::BinaryOp;
 
@@ -51,6 +52,7 @@ impl Translator {
             Value::Array(len, Box::new(self.allocate(element, name, &dimensions, shared)))
         };
         match model {
+            _ if model.is_static() => model.clone(),
             Value::Array(len, element) => array(*len, element),
             Value::Parts(Shape::List, items) if !items.is_empty() => array(items.len(), &items[0]),
             Value::Parts(shape, parts) => {
@@ -76,8 +78,12 @@ impl Translator {
 
     pub fn store(&mut self, place: &Value, value: Value) -> Flow<()> {
         match (place, value) {
-            (Value::Mutable(_) | Value::Closure(_) | Value::Withheld(_), value) => {
-                if *place == value { Ok(()) } else { chosen_at_run_time(place) }
+            (_, value) if place.is_static() => {
+                if *place == value {
+                    Ok(())
+                } else {
+                    chosen_at_run_time(place)
+                }
             }
             (_, Value::Mutable(target)) => self.store(place, *target),
             (_, value @ Value::Withheld(_)) => chosen_at_run_time(&value),
@@ -86,6 +92,12 @@ impl Translator {
             ),
             (Value::Scalar(cell), value) => {
                 let (operand, location) = (self.operand(value)?, self.location(cell)?);
+                let kinds = [operand.scalar(), cell.scalar()];
+                if kinds.contains(&Scalar::SharedPointer) && kinds.contains(&Scalar::Pointer) {
+                    return unsupported(
+                        "a slice of scratch and a slice of a view meet in one variable; use each in a branch of its own",
+                    );
+                }
                 self.push(Stmt::Store(location, operand));
                 Ok(())
             }
@@ -211,6 +223,9 @@ impl Translator {
 fn chosen_at_run_time(value: &Value) -> Flow<()> {
     match value {
         Value::Withheld(name) => super::views::withheld(name),
+        Value::Parts(..) => unsupported(
+            "scratch is assigned as a whole, or chosen at run time; give it an axis more, and choose an index there",
+        ),
         _ => unsupported(
             "a `&mut` reference is chosen at run time; choose an index instead, or write in each branch",
         ),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::calls::Closure;
 use super::{Flow, unsupported};
 use crate::code::{Operand, Var};
-use crate::{EnumVariant, Scalar, ViewType};
+use crate::{Access, EnumVariant, Scalar, ViewType};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -91,6 +91,16 @@ impl Value {
         match self {
             Self::Mutable(target) => target.target(),
             other => other,
+        }
+    }
+
+    /// Whether translation must know which one it is, so that no variable can hold it. That goes
+    /// for a handle that writes too, since the race rule of inner loops follows each one.
+    pub fn is_static(&self) -> bool {
+        match self {
+            Self::Parts(Shape::View(ty), _) => ty.access == Access::Write,
+            Self::Mutable(_) | Self::Closure(_) | Self::Withheld(_) => true,
+            _ => false,
         }
     }
 

@@ -84,6 +84,14 @@ impl Translator {
         }
     }
 
+    /// See [`crate::syntax::Intrinsic::Put`].
+    pub(super) fn put(&mut self, arguments: Vec<Value>) -> Flow {
+        let [view, at, value] = arguments.try_into().expect("a view, an index and a value");
+        let (mut handle, at) = (self.handle(view)?, self.operand(at)?);
+        let pointer = self.locate(&mut handle, vec![Some(at)])?;
+        self.store(&in_memory(&handle.ty.element, pointer, 0, &[])?, value).map(|()| Value::UNIT)
+    }
+
     /// A handle on what lies along the axes whose coordinate is `None`.
     pub(super) fn slice(
         &mut self,
@@ -102,6 +110,7 @@ impl Translator {
             access: if writes { Access::Write } else { Access::Read },
             pinned_axes: Vec::new(),
             is_shifted: false,
+            is_by_slot: false,
             map: None,
             ..(*handle.ty).clone()
         });
@@ -111,7 +120,7 @@ impl Translator {
 
     /// Checks the given coordinates, and returns the address of the first element that has them.
     /// A handle with a map is left with the extents and the strides of their piece.
-    fn locate(
+    pub(super) fn locate(
         &mut self,
         handle: &mut Handle,
         mut coordinates: Vec<Option<Operand>>,
@@ -125,6 +134,10 @@ impl Translator {
                 differs = self.binary(BinaryOp::BitOr, differs, is_other);
             }
         }
+        if handle.ty.is_by_slot {
+            self.check_slot_is_taken()?;
+        }
+        self.teams.accesses.push((handle.pointer, coordinates.clone()));
         let elements = match handle.ty.clone().map.as_deref() {
             Some(map) => self.through_map(handle, map, &coordinates)?,
             None => self.check_range(handle, &coordinates, &[], handle.ty.rank)?,
