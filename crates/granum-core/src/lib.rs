@@ -16,10 +16,12 @@ mod launch;
 mod numbers;
 mod patterns;
 mod reducers;
+mod team;
 mod view;
 
 pub use device::api::*;
 pub use granum_backend::{Error, ErrorKind, Result};
+pub use language::append::{Appender, AppenderIn};
 pub use language::conversions::Views;
 pub use language::handles::{In, Out};
 pub use language::kernel::Kernel;
@@ -27,8 +29,10 @@ pub use language::macros::{Element, Portable, Views, kernel, portable};
 pub use language::map::{Map, Plain};
 pub use language::portable::{Element, Portable};
 pub use launch::policy::api::*;
+pub use launch::scan::kernel::{Scan, ScanKernel, Slots};
 pub use numbers::api::*;
 pub use reducers::api::*;
+pub use team::{Scratch, Team};
 pub use view::api::*;
 #[allow(unused_imports)]
 pub use {executor::api::*, patterns::api::*};
@@ -37,7 +41,7 @@ pub use {executor::api::*, patterns::api::*};
 pub mod prelude {
     pub use crate::{
         AtomicIn, AtomicView, Device, Element, Host, In, Layout, Max, MaxLoc, Min, MinLoc, Out,
-        Policy, Portable, Prod, Real, Sum, View, ViewRef, Views, deep_copy, kernel, portable,
+        Policy, Portable, Prod, Real, Sum, Team, View, ViewRef, Views, deep_copy, kernel, portable,
     };
 }
 

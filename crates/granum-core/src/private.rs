@@ -16,6 +16,8 @@ pub use crate::language::probe::{
     Call, Describe, HostFunction, PortableMethod, Slot, borrow_in, callee_in, constant_in, helper,
     helper_parts, never, result_of, type_in,
 };
+pub use crate::launch::scan::kernel::{scan_kernel, scan_parts};
+pub use crate::team::team;
 
 /// The twins of the methods of `std`.
 pub mod methods {

@@ -24,6 +24,8 @@ enum Node {
     ParallelIndex(usize),
     /// A loop's counter, from its start and its end.
     Counter(NodeId, NodeId),
+    /// The same, from its start and its last value.
+    Between(NodeId, NodeId),
     Cast(Scalar, NodeId),
     Binary(Scalar, BinaryOp, NodeId, NodeId),
 }
@@ -75,6 +77,9 @@ impl Proof {
                 Node::Word(scalar, at) => (scalar.value_of(words[at]), scalar.value_of(words[at])),
                 Node::ParallelIndex(axis) => indices[axis],
                 Node::Counter(start, end) => counter(values[start], values[end]),
+                Node::Between(start, last) => {
+                    (values[start].0, values[last].1.max(values[start].0))
+                }
                 Node::Cast(scalar, from) => fit(scalar, Some(values[from])),
                 Node::Binary(scalar, op, a, b) => fit(scalar, apply(op, values[a], values[b])),
             };
@@ -126,6 +131,7 @@ enum Definition {
     Op(Op),
     ParallelIndex(usize),
     Counter(Operand, Operand),
+    Between(Operand, Operand),
 }
 
 impl Prover {
@@ -139,6 +145,10 @@ impl Prover {
 
     pub fn define_counter(&mut self, var: Var, start: Operand, end: Operand) {
         self.definitions.insert(var, Definition::Counter(start, end));
+    }
+
+    pub fn define_between(&mut self, var: Var, start: Operand, last: Operand) {
+        self.definitions.insert(var, Definition::Between(start, last));
     }
 
     /// Bounds on an integer that hold at every launch, such as those of the `k` in `for k in 0..3`.
@@ -210,6 +220,9 @@ impl Prover {
             Definition::ParallelIndex(axis) => Node::ParallelIndex(axis),
             Definition::Counter(start, end) => {
                 Node::Counter(self.resolve(start)?, self.resolve(end)?)
+            }
+            Definition::Between(start, last) => {
+                Node::Between(self.resolve(start)?, self.resolve(last)?)
             }
             Definition::Op(Op::Word(at)) => Node::Word(scalar, at.known()? as usize),
             Definition::Op(Op::Cast(from)) => Node::Cast(scalar, self.resolve(from)?),

@@ -37,7 +37,8 @@ impl Scalar {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    pub(crate) fn is_signed(self) -> bool {
+    /// Whether it is a signed integer.
+    pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 

@@ -1,6 +1,6 @@
 //! What a kernel holds between its creation and its launch, and what each iteration gets of it.
 
-use granum_ir::{Access, Field, Type};
+use granum_ir::{Access, Field, Type, ViewType};
 
 use super::arguments::{Arguments, Assumed};
 use super::handles::Out;
@@ -14,7 +14,8 @@ use crate::{Element, LoopIndex, Portable};
 pub struct Shared<T>(pub T);
 
 /// A view of which each iteration gets its own piece. Four bits of `PINS` for each parallel index
-/// name the axis on which it stands, and the bit above them says whether any has an offset.
+/// name the axis on which it stands, and the bit above them says whether any has an offset. If the
+/// next bit is set, the slot of a compaction takes the place of all the indices.
 #[derive(Clone, Copy)]
 pub struct Written<'a, T, const R: usize, M, const PINS: u64> {
     pub(super) raw: Raw<'a, T, R, M>,
@@ -23,7 +24,16 @@ pub struct Written<'a, T, const R: usize, M, const PINS: u64> {
 }
 
 pub(super) const fn is_shifted(pins: u64) -> bool {
-    pins >> 32 != 0
+    pins >> 32 & 1 == 1
+}
+
+const fn is_by_slot(pins: u64) -> bool {
+    pins >> 33 != 0
+}
+
+/// The number of pinned axes, under `rank` parallel indices.
+const fn pin_count(pins: u64, rank: usize) -> usize {
+    if is_by_slot(pins) { 1 } else { rank }
 }
 
 #[inline(always)]
@@ -47,11 +57,12 @@ impl<'a, T: Element, const R: usize, M: Map<R>, const PINS: u64> Written<'a, T, 
     #[inline(always)]
     pub(super) fn pins<I: LoopIndex>(&self, index: I) -> (Axes, [i64; R]) {
         let (own, mut pinned, mut pins) = (index.words(), 0, [0; R]);
-        for_each_axis!(k < I::RANK => {
+        for_each_axis!(k < pin_count(PINS, I::RANK) => {
             let axis = pinned_axis(PINS, k);
             assert!(!has(pinned, axis), "two indices stand on one axis");
             pinned |= 1 << axis;
-            pins[axis] = self.shifts[axis].wrapping_add(own.as_ref()[k] as i64);
+            let own = if const { is_by_slot(PINS) } { 0 } else { own.as_ref()[k] };
+            pins[axis] = self.shifts[axis].wrapping_add(own as i64);
         });
         (pinned, pins)
     }
@@ -76,8 +87,15 @@ pub trait Capture: Copy + Send + Sync {
     fn flatten<'a>(&'a self, rank: usize, arguments: &mut Arguments<'a>);
     fn assume(&mut self, assumed: Assumed);
 
+    /// The captures for the iteration of a compaction that would get `slot`.
+    #[inline(always)]
+    fn at_slot(self, _slot: usize) -> Self {
+        self
+    }
+
     /// # Safety
-    /// The views must be in host memory, and no other iteration may have the same index.
+    /// The views must be in host memory, and no other iteration may have the same index, or take
+    /// the same slot.
     unsafe fn handle<I: LoopIndex>(self, index: I) -> Self::Handle;
 }
 
@@ -112,22 +130,33 @@ impl<'v, T: Element, const R: usize, M: Map<R>, const PINS: u64> Capture
     const HAS_PIECES: bool = true;
 
     fn ty(rank: usize) -> Type {
-        Raw::<T, R, M>::ty(
-            Access::Write,
-            (0..rank).map(|k| pinned_axis(PINS, k)).collect(),
-            is_shifted(PINS),
-        )
+        Type::View(ViewType {
+            pinned_axes: (0..pin_count(PINS, rank)).map(|k| pinned_axis(PINS, k)).collect(),
+            is_shifted: is_shifted(PINS),
+            is_by_slot: is_by_slot(PINS),
+            ..Raw::<T, R, M>::view_type(Access::Write)
+        })
     }
 
     #[inline]
     fn flatten<'a>(&'a self, rank: usize, arguments: &mut Arguments<'a>) {
         self.raw.flatten(arguments, true);
-        (0..rank).for_each(|k| arguments.push(self.shifts[pinned_axis(PINS, k)] as u64));
+        (0..pin_count(PINS, rank))
+            .for_each(|k| arguments.push(self.shifts[pinned_axis(PINS, k)] as u64));
     }
 
     #[inline(always)]
     fn assume(&mut self, assumed: Assumed) {
         self.raw.assume(assumed);
+    }
+
+    #[inline(always)]
+    fn at_slot(mut self, slot: usize) -> Self {
+        if const { is_by_slot(PINS) } {
+            let shift = &mut self.shifts[pinned_axis(PINS, 0)];
+            *shift = shift.wrapping_add(slot as i64);
+        }
+        self
     }
 
     #[inline(always)]
@@ -175,6 +204,11 @@ impl<A: Capture, B: Capture> Capture for (A, B) {
     fn assume(&mut self, assumed: Assumed) {
         self.0.assume(assumed);
         self.1.assume(assumed);
+    }
+
+    #[inline(always)]
+    fn at_slot(self, slot: usize) -> Self {
+        (self.0.at_slot(slot), self.1.at_slot(slot))
     }
 
     #[inline(always)]

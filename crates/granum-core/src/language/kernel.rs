@@ -14,7 +14,8 @@ use crate::LoopIndex;
 #[diagnostic::on_unimplemented(
     message = "this is not a kernel over `{I}`",
     note = "wrap the closure in the macro: `kernel!(|i| ..)` over a range, `kernel!(|[i, j]| ..)` over a box",
-    note = "an index is made of `usize` unless it is annotated, as in `|i: i32|` or `|[i, j]: [i32; 2]|`"
+    note = "an index is made of `usize` unless it is annotated, as in `|i: i32|` or `|[i, j]: [i32; 2]|`",
+    note = "a kernel that takes a scan's token goes to `parallel_scan`, and one that takes slots to `parallel_compact`"
 )]
 pub trait Kernel<I: LoopIndex>: Sealed {
     /// What an iteration returns.

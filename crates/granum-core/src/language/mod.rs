@@ -1,5 +1,6 @@
 //! The run-time half of the kernel language: what a kernel can hold, call and capture.
 
+pub mod append;
 pub mod handles;
 pub mod kernel;
 pub mod macros;

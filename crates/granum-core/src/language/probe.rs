@@ -209,6 +209,24 @@ pub(crate) fn intrinsic<R, F: Fn() -> Intrinsic + Copy>(result: R, _: F) -> (R, 
     (result, IntrinsicOf(Slot::NEW))
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Described<F>(Slot<F>);
+
+impl<F> Sealed for Described<F> {}
+
+impl<F: Fn() -> Callee + Copy> Describe for Described<F> {
+    fn callee() -> Callee {
+        // SAFETY: `described` alone makes this type, from a closure.
+        unsafe { conjure::<F>()() }
+    }
+}
+
+/// What a twin returns when translation itself knows what to do with it.
+#[inline(always)]
+pub(crate) fn described<R, F: Fn() -> Callee + Copy>(result: R, _: F) -> (R, Described<F>) {
+    (result, Described(Slot::NEW))
+}
+
 /// The callee behind the twin that `call` calls, which is never run.
 pub(crate) fn callee_of<A, R, D: Describe>(_call: impl FnOnce(A) -> (R, D)) -> Callee {
     D::callee()

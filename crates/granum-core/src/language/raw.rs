@@ -60,7 +60,6 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
 
     /// The same elements under `map`, which must keep the promise of [`Map`] with this shape.
     #[inline]
-    #[allow(dead_code)]
     pub fn under<const K: usize, M: Map<K>>(
         self,
         map: M,
@@ -76,9 +75,21 @@ impl<'a, T: Element, const R: usize> Raw<'a, T, R> {
 
 impl<'a, T: Element, const R: usize, M: Map<R>> Raw<'a, T, R, M> {
     pub fn ty(access: Access, pinned_axes: Vec<usize>, is_shifted: bool) -> Type {
-        let (element, element_size, rank) = (Box::new(T::ty()), size_of::<T>(), R);
-        let map = map::describe::<M, R>();
-        Type::View(ViewType { element, element_size, rank, access, pinned_axes, is_shifted, map })
+        Type::View(ViewType { pinned_axes, is_shifted, ..Self::view_type(access) })
+    }
+
+    /// The type of a handle without pins.
+    pub fn view_type(access: Access) -> ViewType {
+        ViewType {
+            element: Box::new(T::ty()),
+            element_size: size_of::<T>(),
+            rank: R,
+            access,
+            pinned_axes: Vec::new(),
+            is_shifted: false,
+            is_by_slot: false,
+            map: map::describe::<M, R>(),
+        }
     }
 
     #[inline]

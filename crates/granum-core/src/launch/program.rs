@@ -3,10 +3,15 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{PoisonError, RwLock};
 
-use granum_ir::{Analysis, Dialect, Module, Pattern, Variant};
+use granum_ir::team::{TeamNeeds, TeamShape};
+use granum_ir::{Analysis, Dialect, Module, Pattern, Type, Variant};
+use smallvec::SmallVec;
 
+use super::Launch;
 use crate::language::capture::Capture;
 use crate::{Error, ErrorKind, Kernel, LoopIndex, Result};
 
@@ -22,6 +27,9 @@ pub(crate) fn describe_for<I: LoopIndex, K: Kernel<I>>() -> granum_ir::Kernel {
 pub(crate) struct Program {
     pub describe: Describer,
     pub analysis: Analysis,
+    has_signed_index: bool,
+    /// The source of a team kernel depends on its launch, so it is dumped at the first.
+    awaits_dump: AtomicBool,
 }
 
 /// It grows with the program's text, not with its launches, so nothing is ever removed.
@@ -42,8 +50,14 @@ impl Program {
     fn analyze(label: &str, describe: Describer) -> Result<&'static Self> {
         let kernel = describe();
         let analysis = granum_ir::analyze(&kernel).map_err(|reason| refusal(label, reason))?;
-        let program = Self { describe, analysis };
-        if std::env::var_os(DUMP_VARIABLE).is_some() {
+        let axis =
+            if let Type::Array { element, .. } = &kernel.index { element } else { &kernel.index };
+        let has_signed_index = matches!(axis, Type::Scalar(scalar) if scalar.is_signed());
+        let (dumps, has_teams) =
+            (std::env::var_os(DUMP_VARIABLE).is_some(), analysis.team.is_some());
+        let program =
+            Self { describe, analysis, has_signed_index, awaits_dump: (dumps && has_teams).into() };
+        if dumps && !has_teams {
             program.lower(label, &Variant::default())?;
         }
         let mut programs = PROGRAMS.write().unwrap_or_else(PoisonError::into_inner);
@@ -54,7 +68,7 @@ impl Program {
         let module = granum_ir::lower(&(self.describe)(), variant)
             .map_err(|reason| refusal(label, reason))?;
         if let Some(folder) = std::env::var_os(DUMP_VARIABLE) {
-            dump(Path::new(&folder), label, &module).map_err(|error| {
+            dump(Path::new(&folder), label, &module, variant).map_err(|error| {
                 Error::new(
                     ErrorKind::Io,
                     format!("{DUMP_VARIABLE}: cannot write to {folder:?}: {error}"),
@@ -65,6 +79,49 @@ impl Program {
     }
 }
 
+impl Launch<'_, '_> {
+    /// Refuses scratch that no device has room for, on a CPU too.
+    #[inline]
+    #[allow(dead_code)]
+    pub fn check_scratch(&self) -> Result<()> {
+        match &self.program.analysis.team {
+            Some(needs) if self.items > 0 => self.check_team(needs),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_team(&self, needs: &TeamNeeds) -> Result<()> {
+        let Program { analysis, awaits_dump, .. } = self.program;
+        needs
+            .least_shape(&analysis.proof, (&self.arguments.words, &self.bounds()))
+            .map_err(|reason| refusal(self.label, reason))?;
+        if awaits_dump.load(Relaxed) && awaits_dump.swap(false, Relaxed) {
+            for has_lanes in [false, true] {
+                let team = Some(self.team_shape(needs, has_lanes)?);
+                self.program.lower(self.label, &Variant { team, ..Variant::default() })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn team_shape(&self, needs: &TeamNeeds, has_lanes: bool) -> Result<TeamShape> {
+        let given = (&self.arguments.words[..], &self.bounds()[..]);
+        needs
+            .shape(&self.program.analysis.proof, given, self.tuning.team, has_lanes)
+            .map_err(|reason| refusal(self.label, reason))
+    }
+
+    /// The first and the last index on each axis.
+    fn bounds(&self) -> SmallVec<[(i128, i128); 8]> {
+        let side = |(&first, &count): (&u64, &u64)| {
+            let is_signed = self.program.has_signed_index;
+            let first = if is_signed { i128::from(first as i64) } else { i128::from(first) };
+            (first, first + i128::from(count) - 1)
+        };
+        self.first.iter().zip(self.counts).map(side).collect()
+    }
+}
+
 pub(crate) fn refusal(label: &str, reason: String) -> Error {
     Error::new(ErrorKind::Kernel, format!("kernel `{label}` cannot run: {reason}"))
 }
@@ -72,13 +129,15 @@ pub(crate) fn refusal(label: &str, reason: String) -> Error {
 /// Names a folder that receives the generated source of every kernel.
 const DUMP_VARIABLE: &str = "GRANUM_DUMP";
 
-fn dump(folder: &Path, label: &str, module: &Module) -> std::io::Result<()> {
+fn dump(folder: &Path, label: &str, module: &Module, variant: &Variant) -> std::io::Result<()> {
     let stem: String =
         label.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     let mut hasher = DefaultHasher::new();
     module.print(Dialect::Cuda).hash(&mut hasher);
     std::fs::create_dir_all(folder)?;
-    [Dialect::Cuda, Dialect::Hip, Dialect::OpenCl].into_iter().try_for_each(|dialect| {
+    let has_lanes = variant.team.as_ref().is_some_and(|team| team.lanes > 1);
+    let opencl = (!has_lanes).then_some(Dialect::OpenCl);
+    [Dialect::Cuda, Dialect::Hip].into_iter().chain(opencl).try_for_each(|dialect| {
         let name = format!("{stem}-{:08x}.{}", hasher.finish() as u32, dialect.extension());
         std::fs::write(folder.join(name), module.print(dialect))
     })

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::calls::Closure;
 use super::{Flow, Shape, Translator, Value, reached, unsupported};
+use crate::bounds::Prover;
 use crate::code::{Op, Operand, Stmt, Target, Var};
 use crate::syntax::BinaryOp::{Add, Div, Le, Lt, Mul, Rem, Sub};
 use crate::syntax::{Callee, Expr, InnerPattern, Ranges, Slot};
@@ -52,6 +53,7 @@ pub(crate) enum InnerKind {
 pub(crate) struct Indices {
     sides: Vec<[Operand; 3]>,
     is_box: bool,
+    is_inclusive: bool,
 }
 
 impl Indices {
@@ -66,7 +68,9 @@ impl Indices {
             let first = out.cast(start, Scalar::U64);
             let (wide, var) = (out.binary(Add, first, step), out.variable(start.scalar(), ""));
             out.push(Stmt::Let(var, Op::Cast(wide)));
-            out.prover.define_counter(var, start, end);
+            let define =
+                if self.is_inclusive { Prover::define_between } else { Prover::define_counter };
+            define(&mut out.prover, var, start, end);
             coordinates.insert(0, Operand::Var(start.scalar(), var));
         }
         let mut values: Vec<_> = coordinates.iter().copied().map(Value::from).collect();
@@ -164,18 +168,9 @@ impl Translator {
             let extra = Operand::size(is_inclusive.into());
             let (distance, zero) = (self.binary(Sub, to, from), Operand::size(0));
             let count = self.binary(Add, distance, extra);
-            // In its own type the end could wrap, and the proof would then trust too short a loop.
-            let end = match (is_inclusive, start.scalar().is_signed()) {
-                (false, _) => last,
-                (true, is_signed) => {
-                    let wide = if is_signed { Scalar::I64 } else { Scalar::U64 };
-                    let last = self.cast(last, wide);
-                    self.binary(Add, last, Operand::integer(wide, 1))
-                }
-            };
-            [start, end, self.select(has_items, count, zero)]
+            [start, last, self.select(has_items, count, zero)]
         };
-        Indices { sides: bounds.iter().map(side).collect(), is_box }
+        Indices { sides: bounds.iter().map(side).collect(), is_box, is_inclusive }
     }
 
     /// Emits a loop whose iteration `build` makes, from the position and the index.

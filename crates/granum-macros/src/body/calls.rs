@@ -72,7 +72,7 @@ impl Rewriter {
     }
 
     /// Unwraps what a twin returns, and returns it with the number of its callee.
-    fn through_twin(&mut self, span: Span, call: TokenStream) -> (TokenStream, usize) {
+    pub(super) fn through_twin(&mut self, span: Span, call: TokenStream) -> (TokenStream, usize) {
         let slot = self.slot(span);
         let fact = self.fact(quote_spanned!(at(span)=> ::granum::__private::callee_in(#slot)));
         let slot = unbound_by_borrows(&slot);
@@ -108,6 +108,12 @@ impl Rewriter {
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> syn::Result<Both> {
+        if let Some(inner) = self.inner_loop(call)? {
+            return Ok(inner);
+        }
+        if let Some(point) = self.scan_point(call)? {
+            return Ok(point);
+        }
         let measures = ["extents", "extent", "len", "is_empty", "contains", "starts"];
         let measures = measures.iter().any(|name| call.method == name);
         let usage = if measures { Use::Measure } else { Use::Read };

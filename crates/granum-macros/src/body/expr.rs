@@ -72,6 +72,9 @@ impl Rewriter {
                 Ok(Both { host: quote_spanned!(at(span)=> (#host)), data })
             }
             Expr::Lit(literal) => self.literal(expr, &literal.lit, false),
+            Expr::Path(_) if self.scope.scan_token_in(expr).is_some() => {
+                super::inner::misused_token(span)
+            }
             Expr::Path(path) => Ok(self.path(path)),
             Expr::Const(block) => Ok(self.constant(span, block.block.to_token_stream())),
             Expr::Infer(_) => Ok(Both { host: expr.to_token_stream(), data: quote!(E::Ignore) }),

@@ -3,6 +3,8 @@
 mod calls;
 mod control;
 mod expr;
+mod inner;
+mod inner_races;
 mod macros;
 mod operators;
 mod pattern;
@@ -17,6 +19,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Item, Stmt};
 
 pub use expr::member_name;
+pub use inner::SCAN_POINTS;
 pub use pattern::Refutable;
 pub use scope::{Name, Scope};
 
@@ -68,6 +71,8 @@ pub struct Rewriter {
     closure_depth: usize,
     /// Each use of a local so far.
     named_locals: Vec<usize>,
+    /// The inner loops around the current expression, the innermost last.
+    inner_loops: Vec<inner_races::InnerLoop>,
 }
 
 impl Rewriter {

@@ -85,6 +85,9 @@ impl Rewriter {
         let (op, span) = (binary.op, binary.op.span());
         let kind = classify(op);
         let usage = if matches!(kind, Some((_, _, true))) { Use::Write } else { Use::Read };
+        if usage == Use::Write {
+            self.check_inner_assignment(&binary.left)?;
+        }
         let Both { host: left, data: left_data } = self.expr_for(&binary.left, usage)?;
         let Both { host: right, data: right_data } = self.expr(&binary.right)?;
         let Some((name, overload, assigns)) = kind else {

@@ -72,6 +72,7 @@ impl Rewriter {
     }
 
     pub(super) fn index(&mut self, index: &ExprIndex, usage: Use) -> syn::Result<Both> {
+        self.note_inner_access(index, usage.writes());
         let Both { host: base, data: base_data } = match self.free_place(&index.expr, true) {
             Some(place) => {
                 let access = Access::indexed(index, usage.writes(), &self.scope);
@@ -143,6 +144,7 @@ impl Rewriter {
     }
 
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> syn::Result<Both> {
+        self.check_inner_assignment(&assign.left)?;
         let Both { host: place, data: place_data } = self.expr_for(&assign.left, Use::Assign)?;
         let (Both { mut host, data }, equals) = (self.expr(&assign.right)?, assign.eq_token);
         let mut holds_borrow = quote!(None);

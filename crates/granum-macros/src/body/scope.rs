@@ -43,6 +43,8 @@ pub struct Scope {
     /// The enclosing loops and labelled blocks, each with whether it is a loop.
     open: Vec<(Option<Name>, usize, bool)>,
     labels: usize,
+    /// The second parameter of a scan kernel.
+    pub scan_token: Option<usize>,
 }
 
 impl Scope {
@@ -75,6 +77,18 @@ impl Scope {
     pub fn find(&self, ident: &Ident) -> Option<usize> {
         let name = Name::of(ident);
         self.visible.iter().rfind(|(other, _)| *other == name).map(|&(_, local)| local)
+    }
+
+    /// The number of locals so far, which is the next one's.
+    pub fn len(&self) -> usize {
+        self.locals.len()
+    }
+
+    /// The token of a scan kernel and its name, if that is what `expr` is.
+    pub fn scan_token_in<'a>(&self, expr: &'a syn::Expr) -> Option<(usize, &'a Ident)> {
+        let syn::Expr::Path(path) = super::peel(expr) else { return None };
+        let name = path.path.get_ident()?;
+        self.find(name).filter(|&local| Some(local) == self.scan_token).map(|local| (local, name))
     }
 
     pub fn set_affine(&mut self, ident: &Ident, affine: Option<Affine>) {

@@ -2,6 +2,7 @@
 
 mod captures;
 mod race;
+mod second;
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -9,12 +10,13 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprClosure, Lit, Pat, ReturnType};
 
 pub use captures::{Captures, Place};
-pub use race::{Access, Affine};
+pub use race::{Access, Affine, Token, flatten, mentions};
 
 use crate::at;
 use crate::body::{Both, Header, Refutable, Rewriter, allow_generated, member_name, peel};
 use captures::Capture;
 use race::{ParallelIndex, find_pin};
+use second::Second;
 
 /// A pinned axis takes this many bits of the handle's constant.
 const PIN_BITS: usize = 4;
@@ -22,6 +24,8 @@ const PIN_BITS: usize = 4;
 const PINS_IN_ORDER: u64 = 0x7654_3210;
 /// Set above the axes if any index has an offset.
 const PINS_ARE_SHIFTED: u64 = 1 << 32;
+/// Set if the one pinned axis holds the slot of a compaction.
+const PIN_IS_SLOT: u64 = 1 << 33;
 const MAX_RANK: usize = 8;
 
 /// The kernel's parameter.
@@ -34,19 +38,18 @@ struct Index {
 
 pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
     let closure = match peel(input) {
-        Expr::Closure(closure) if closure.inputs.len() == 1 && closure.asyncness.is_none() => {
+        Expr::Closure(closure)
+            if matches!(closure.inputs.len(), 1 | 2) && closure.asyncness.is_none() =>
+        {
             closure
         }
-        Expr::Closure(closure) => {
-            let (open, inputs, close) = (closure.inputs_begin, &closure.inputs, closure.inputs_end);
-            let message = "a kernel takes one index: `|i|` over a range, or `|[i, j]|` over a box";
-            return Err(syn::Error::new_spanned(quote!(#open #inputs #close), message));
-        }
+        Expr::Closure(closure) => return Err(second::too_many_indices(closure)),
         other => return Err(syn::Error::new_spanned(other, "write a closure: `kernel!(|i| ..)`")),
     };
     let mut rewriter = Rewriter::default();
     rewriter.captures = Some(Captures::default());
     let index = index(closure, &mut rewriter)?;
+    let second = Second::of(closure, &mut rewriter)?;
     let Both { host, data } = match peel(&closure.body) {
         Expr::Block(block) if block.label.is_none() => rewriter.outermost_block(&block.block)?,
         body => rewriter.expr(body)?,
@@ -63,22 +66,38 @@ pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
         (values, pattern) =
             (quote!((#name, #values)), Both { host: quote!((#mutability #name, #host)), data });
     }
-    let (parameters, span) = (vec![pattern, index.pattern], closure.body.span());
-    let header = Header { name: "kernel".into(), parameters, borrows_self_mutably: false, span };
-    let body = rewriter
-        .finish(header, Both { host, data: quote!(E::Block(&[#(#withheld),*], Some(&#data))) });
+    let index_type = index.ty;
     let output = match &closure.output {
         ReturnType::Type(_, ty) => quote!(#ty),
         ReturnType::Default => quote!(_),
     };
-    let (items, index, allow) = (&rewriter.items, index.ty, allow_generated());
+    let (mut make, mut pack) = (quote!(kernel), quote!(kernel_parts::<_, #index_type, #output, _>));
+    let parameters = match second {
+        Second::Absent => vec![pattern, index.pattern],
+        Second::Team(Both { host, data }) => {
+            let (rest, rest_data) = (pattern.host, pattern.data);
+            values = quote!((::granum::__private::team(), #values));
+            let data = quote!(P::Items(&[#data, #rest_data], &[]));
+            vec![Both { host: quote!((#host, #rest)), data }, index.pattern]
+        }
+        Second::Token { pattern: token, compacts } => {
+            (make, pack) =
+                (quote!(scan_kernel), quote!(scan_parts::<_, #index_type, _, #compacts, _>));
+            vec![pattern, index.pattern, token]
+        }
+    };
+    let span = closure.body.span();
+    let header = Header { name: "kernel".into(), parameters, borrows_self_mutably: false, span };
+    let body = rewriter
+        .finish(header, Both { host, data: quote!(E::Block(&[#(#withheld),*], Some(&#data))) });
+    let (items, allow) = (&rewriter.items, allow_generated());
     Ok(quote_spanned! {Span::mixed_site()=> {
         #(#items)*
         #conversions
         #allow
-        let parts = ::granum::__private::kernel_parts::<_, #index, #output, _>(#values, #body);
+        let parts = ::granum::__private::#pack(#values, #body);
         // SAFETY: the description is that of the body, and the handles borrow their views.
-        unsafe { ::granum::__private::kernel(parts) }
+        unsafe { ::granum::__private::#make(parts) }
     }})
 }
 
@@ -188,8 +207,12 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
 
 /// The constant that says where each parallel index stands, and the offset of each.
 fn pins(capture: &Capture, index: &Index) -> syn::Result<(Literal, Vec<TokenStream>)> {
-    let (mut axes, mut offsets) = (0, Vec::new());
-    for (k, (part, name)) in index.names.iter().enumerate() {
+    let slot = [(ParallelIndex::Slot, "slot".to_owned())];
+    let is_by_slot = capture.accesses.iter().any(Access::writes_at_slot);
+    let (mut axes, parts) =
+        if is_by_slot { (PIN_IS_SLOT, &slot[..]) } else { (0, &index.names[..]) };
+    let mut offsets = Vec::new();
+    for (k, (part, name)) in parts.iter().enumerate() {
         let pin = find_pin(capture, *part, name)?;
         let is_first_of_all = *part == ParallelIndex::Whole && pin.axis == 0;
         axes |= if is_first_of_all {

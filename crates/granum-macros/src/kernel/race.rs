@@ -17,6 +17,8 @@ pub enum ParallelIndex {
     /// The one name that takes the whole index, be it a number or an array.
     Whole,
     Axis(usize),
+    /// What a compaction gives the iterations that ask. It stands for all the others.
+    Slot,
 }
 
 /// A sum of at most one parallel index and terms that the launch fixes.
@@ -51,6 +53,9 @@ impl Affine {
                 Some(left)
             }
             Expr::Range(_) => None,
+            Expr::MethodCall(call) if scope.scan_token_in(&call.receiver).is_some() => {
+                (call.method == "take").then(|| Self::index(ParallelIndex::Slot))
+            }
             fixed if is_fixed(fixed, scope) => {
                 Some(Self { index: None, terms: vec![(false, fixed.clone())] })
             }
@@ -100,12 +105,12 @@ fn is_wide_integer(ty: &Type) -> bool {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Token {
+pub enum Token {
     Name(Name),
     Other(String),
 }
 
-fn flatten(tokens: TokenStream) -> Vec<Token> {
+pub fn flatten(tokens: TokenStream) -> Vec<Token> {
     let one = |token| match token {
         TokenTree::Ident(ident) => vec![Token::Name(Name::of(&ident))],
         TokenTree::Group(group) => {
@@ -127,7 +132,7 @@ fn is_fixed(expr: &Expr, scope: &Scope) -> bool {
 }
 
 /// Whether any name in `tokens`, other than that of a field or a method, passes `test`.
-fn mentions(tokens: TokenStream, test: &dyn Fn(&Ident) -> bool) -> bool {
+pub fn mentions(tokens: TokenStream, test: &dyn Fn(&Ident) -> bool) -> bool {
     let mut dots = 0;
     tokens.into_iter().any(|token| {
         let is_member = dots == 1;
@@ -155,6 +160,11 @@ pub enum Access {
 }
 
 impl Access {
+    pub fn writes_at_slot(&self) -> bool {
+        let is_slot = |axis: &Affine| axis.index == Some(ParallelIndex::Slot);
+        matches!(self, Self::Indexed { writes: true, axes, .. } if axes.iter().flatten().any(is_slot))
+    }
+
     pub fn indexed(expr: &ExprIndex, writes: bool, scope: &Scope) -> Self {
         let axes = match peel(&expr.index) {
             Expr::Array(axes) => axes.elems.iter().map(|axis| Affine::of(axis, scope)).collect(),

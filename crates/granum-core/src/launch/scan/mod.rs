@@ -1,0 +1,210 @@
+//! `parallel_scan` and `parallel_compact`.
+
+pub(crate) mod host;
+pub mod kernel;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use granum_backend::Grid;
+use granum_ir::scan::{AT_TOP, DOWNWARDS, OF_ITEMS};
+use granum_ir::status::GROUP_SIZE;
+use granum_ir::{MAIN_ENTRY, Pattern};
+use kernel::{Scan, ScanKernel, Turn};
+
+use super::Launch;
+use super::host::{Mode, Work};
+use super::plan::{MAX_GROUPS, Plan, Step};
+use super::policy::Domain;
+use crate::device::Engine;
+use crate::language::arguments::Arguments;
+use crate::language::capture::Capture;
+use crate::reducers::{Combine, combiner};
+use crate::{Device, Element, LoopIndex, Policy, Reducer, Result, Sum, invalid};
+
+const TILE: u64 = GROUP_SIZE as u64;
+
+impl Device {
+    /// Runs `kernel` once for each index of `policy`, and gives each iteration the total of what
+    /// those before it added. It waits, and returns the total of all.
+    ///
+    /// The kernel takes a token after its index. `scan.exclusive(value)` adds a value and returns
+    /// the total before it, and `scan.inclusive(value)` returns the total with it. What comes before
+    /// that call may run twice, so it cannot write. The results have the same bits on every device.
+    ///
+    /// ```
+    /// # extern crate granum_core as granum;
+    /// use granum::prelude::*;
+    ///
+    /// # fn main() -> granum::Result<()> {
+    /// let dev = Device::new("threads")?;
+    /// let mut x = View::from_vec(&dev, "x", [4], vec![3, 1, 4, 1])?;
+    /// let total = dev.parallel_scan("sums", 0..4, Sum, kernel!(|i, scan| x[i] = scan.exclusive(x[i])))?;
+    /// assert_eq!((x.to_vec()?, total), (vec![0, 3, 4, 8], 9));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Device::parallel_for`].
+    ///
+    /// # Panics
+    /// An iteration fails, of this kernel or of one that was still queued.
+    #[inline]
+    #[track_caller]
+    pub fn parallel_scan<I: LoopIndex, V: Element, R: Reducer<V, I, Partial = V>>(
+        &self,
+        label: &str,
+        policy: impl Policy<I>,
+        reducer: R,
+        kernel: impl ScanKernel<I, V>,
+    ) -> Result<V> {
+        let _ = reducer;
+        self.scan::<I, V, R, _, false>(label, policy, kernel)
+    }
+
+    /// Runs `kernel` once for each index of `policy`, and numbers the iterations that ask for it, in
+    /// order. It waits, and returns how many did.
+    ///
+    /// The kernel takes a token after its index, and `slots.take()` gives the number. No other
+    /// iteration gets it, so a view may be written there. What comes before cannot write.
+    ///
+    /// ```
+    /// # extern crate granum_core as granum;
+    /// use granum::prelude::*;
+    ///
+    /// # fn main() -> granum::Result<()> {
+    /// let dev = Device::new("threads")?;
+    /// let x = View::from_vec(&dev, "x", [4], vec![3, -1, -4, 1])?;
+    /// let mut kept = View::<i32, 1>::zeros(&dev, "kept", [4])?;
+    /// let count = dev.parallel_compact("positive", 0..4, kernel!(|i, slots| {
+    ///     if x[i] > 0 {
+    ///         kept[slots.take()] = x[i];
+    ///     }
+    /// }))?;
+    /// assert_eq!(kept.slice(..count).to_vec()?, [3, 1]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Device::parallel_for`].
+    ///
+    /// # Panics
+    /// An iteration fails, of this kernel or of one that was still queued.
+    #[inline]
+    #[track_caller]
+    pub fn parallel_compact<I: LoopIndex>(
+        &self,
+        label: &str,
+        policy: impl Policy<I>,
+        kernel: impl ScanKernel<I, usize, true>,
+    ) -> Result<usize> {
+        self.scan::<I, usize, Sum, _, true>(label, policy, kernel)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn scan<I: LoopIndex, V: Element, R, K, const COMPACTS: bool>(
+        &self,
+        label: &str,
+        policy: impl Policy<I>,
+        kernel: K,
+    ) -> Result<V>
+    where
+        R: Combine<V, Partial = V>,
+        K: ScanKernel<I, V, COMPACTS>,
+    {
+        let (domain, mut arguments) = (Domain::new(label, policy)?, Arguments::default());
+        if domain.items > MAX_GROUPS * TILE {
+            let (most, items) = (MAX_GROUPS * TILE, domain.items);
+            return Err(invalid(format!(
+                "kernel `{label}`: a scan has at most {most} items, and this one has {items}"
+            )));
+        }
+        kernel.captures().flatten(I::RANK, &mut arguments);
+        let launch = self.prepare(label, describe::<I, V, R, K, COMPACTS>, &domain, &arguments)?;
+        match self.engine() {
+            _ if domain.items == 0 => Ok(R::identity()),
+            Engine::Host(pool) => {
+                let (mode, captures) = (Mode::of(&launch), *kernel.captures());
+                Ok(host::run::<V, R>(pool, label, domain.items, &|positions, before| {
+                    let types = PhantomData;
+                    let block = Block::<I, V, R, K, COMPACTS> { domain, positions, before, types };
+                    // SAFETY: the views belong to this CPU device, no block is finished twice, and
+                    // translation has found that measuring one writes nothing.
+                    unsafe { mode.run(&captures, block) }
+                }))
+            }
+            Engine::Accelerator(accelerator) => {
+                let result =
+                    accelerator.submit_for_total(&launch, plan(&launch, size_of::<V>())?)?;
+                // SAFETY: the kernel left the total there, in Rust's layout.
+                Ok(unsafe { result.as_ptr().cast::<V>().read_unaligned() })
+            }
+        }
+    }
+}
+
+fn describe<I: LoopIndex, V, R: Combine<V>, K: ScanKernel<I, V, COMPACTS>, const COMPACTS: bool>()
+-> granum_ir::Kernel {
+    let (captures, pattern) = (K::Captures::ty(I::RANK), Pattern::Scan(combiner::<R, V>().into()));
+    granum_ir::Kernel { body: K::callee(), captures, index: I::ty(), pattern }
+}
+
+struct Block<I: LoopIndex, V, R, K, const COMPACTS: bool> {
+    domain: Domain<I>,
+    positions: Range<u64>,
+    before: Option<V>,
+    types: PhantomData<(R, K)>,
+}
+
+impl<I: LoopIndex, V: Element, R, K, const COMPACTS: bool> Work<K::Captures>
+    for Block<I, V, R, K, COMPACTS>
+where
+    R: Combine<V, Partial = V>,
+    K: ScanKernel<I, V, COMPACTS>,
+{
+    type Output = host::Totals<V>;
+
+    #[inline(always)]
+    unsafe fn run(self, captures: K::Captures, _: Mode) -> Self::Output {
+        let Self { domain, positions, before, .. } = self;
+        let item = |goes_on: bool| {
+            #[inline(always)]
+            move |position: u64, before: V| {
+                let mut own = R::identity();
+                let turn = Turn { scan: Scan { before, own: &mut own, join: R::join }, goes_on };
+                // SAFETY: a compaction scans `usize`, and the caller's promise covers the rest.
+                unsafe {
+                    let slot = if COMPACTS { std::mem::transmute_copy(&before) } else { 0 };
+                    K::run(captures.at_slot(slot), domain.index_at(position), turn);
+                }
+                own
+            }
+        };
+        match before {
+            None => host::block::<V, R>(positions, R::identity(), item(false)),
+            Some(before) => host::block::<V, R>(positions, before, item(true)),
+        }
+    }
+}
+
+/// Up through ever shorter arrays of totals, and down again.
+fn plan(launch: &Launch, value_bytes: usize) -> Result<Plan> {
+    let (mut values, mut offset, mut flags) = (launch.items, 0, OF_ITEMS);
+    let step = |words @ [values, ..]: [u64; 3]| Step {
+        entry: MAIN_ENTRY,
+        grid: Grid { groups: [values.div_ceil(TILE) as u32, 1, 1], threads: [TILE as u32, 1, 1] },
+        words,
+    };
+    let mut upwards = Vec::new();
+    while values > TILE {
+        upwards.push([values, offset, flags]);
+        offset += if flags == OF_ITEMS { 0 } else { values };
+        (values, flags) = (values.div_ceil(TILE), 0);
+    }
+    let downwards =
+        upwards.iter().rev().map(|&[values, offset, flags]| [values, offset, flags | DOWNWARDS]);
+    let top = [values, offset, flags | DOWNWARDS | AT_TOP];
+    let steps = upwards.iter().copied().chain([top]).chain(downwards).map(step);
+    Plan::combining(launch, steps, (offset + values) as usize * value_bytes)
+}
