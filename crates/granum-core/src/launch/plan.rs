@@ -52,7 +52,9 @@ impl Plan {
     /// Puts the teams of a team kernel first. Their results and then their large scratch follow
     /// what the other steps have of the workspace.
     fn after_teams(mut self, launch: &Launch) -> Result<Self> {
-        let Some(needs) = &launch.program.analysis.team else { return Ok(self) };
+        let Some(needs) = launch.program.analysis.team.as_ref().filter(|_| launch.items > 0) else {
+            return Ok(self);
+        };
         let mut shape = launch.team_shape(needs, launch.has_lanes)?;
         // The offset is part of the code, so it takes few values.
         shape.results_start = self.workspace_bytes.next_power_of_two().max(16);
