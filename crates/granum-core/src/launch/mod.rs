@@ -33,9 +33,7 @@ pub(crate) struct Launch<'a, 'v> {
     pub items: u64,
     pub proof_holds: bool,
     /// Whether the threads of a warp can wait for each other apart from their group.
-    #[allow(dead_code)]
     pub has_lanes: bool,
-    #[allow(dead_code)]
     pub tuning: Tuning,
 }
 
@@ -113,7 +111,7 @@ impl Device {
         let proof_holds =
             domain.items > 0 && program.analysis.proof.holds(&arguments.words, &bounds);
         let (first, counts, items) = (domain.first.as_ref(), domain.counts.as_ref(), domain.items);
-        Ok(Launch {
+        let launch = Launch {
             label,
             program,
             arguments,
@@ -123,7 +121,8 @@ impl Device {
             proof_holds,
             has_lanes: self.has_lanes(),
             tuning: domain.tuning,
-        })
+        };
+        launch.check_scratch().map(|()| launch)
     }
 
     #[inline]

@@ -82,7 +82,6 @@ impl Program {
 impl Launch<'_, '_> {
     /// Refuses scratch that no device has room for, on a CPU too.
     #[inline]
-    #[allow(dead_code)]
     pub fn check_scratch(&self) -> Result<()> {
         match &self.program.analysis.team {
             Some(needs) if self.items > 0 => self.check_team(needs),

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod ops;
+mod rejoin;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +10,7 @@ pub use dialect::Dialect;
 
 use crate::code::{Function, Stmt, Var};
 use crate::lower::status::GROUP_SIZE;
-use crate::{Access, Module};
+use crate::{Access, Module, TEAM_ENTRY};
 
 const TYPES: &str = "\
 typedef signed char i8;
@@ -72,8 +73,11 @@ impl Printer<'_> {
         let mut parameters = String::new();
         for (number, &access) in function.buffers.iter().enumerate() {
             let constness = if access == Access::Read { "const " } else { "" };
-            // An atomic view is `Copy`, so two buffers may reach the same elements.
-            let restrict = if access == Access::Atomic { "" } else { dialect.restrict() };
+            // An atomic view is `Copy`, so two buffers may reach the same elements. And `restrict`
+            // would let a load pass the barrier after which another thread's store is due.
+            let is_shared =
+                access == Access::Atomic || (access, function.name) == (Access::Write, TEAM_ENTRY);
+            let restrict = if is_shared { "" } else { dialect.restrict() };
             parameters += &format!("{}{constness}char* {restrict}b{number}, ", dialect.global());
         }
         let entry_point = dialect.entry_point(GROUP_SIZE);
@@ -84,7 +88,10 @@ impl Printer<'_> {
             self.line(&format!("{space}u64 shared[{words}];"));
         }
         self.declarations();
-        self.statements(&function.body);
+        match dialect {
+            Dialect::OpenCl => self.statements(&rejoin::add_barriers(&function.body, &[])),
+            _ => self.statements(&function.body),
+        }
         self.depth -= 1;
         self.line("}");
     }

@@ -12,6 +12,7 @@ pub const CASES: &[Case] = &[
     case!(reductions_have_one_order_at_any_size).in_sanitizer_subset(),
     case!(an_effect_of_the_team_happens_once).in_sanitizer_subset(),
     case!(a_league_may_be_a_box_and_be_reduced),
+    case!(threads_that_differ_at_the_end_of_a_branch_stay_apart),
     case!(helpers_run_loops_and_control_flow_surrounds_them),
 ];
 
@@ -166,5 +167,30 @@ fn helpers_run_loops_and_control_flow_surrounds_them(dev: &Device) -> Result<()>
     )?;
     assert_eq!(rounds.to_vec()?, [0, 1, 0, 6]);
     assert_eq!(a.to_vec()?, [1.0, 1.0, 4.0, 1.0].map(|value| [value; 50]).concat());
+    Ok(())
+}
+
+/// PoCL would let the first thread decide for all, without the printer's extra barriers.
+fn threads_that_differ_at_the_end_of_a_branch_stay_apart(dev: &Device) -> Result<()> {
+    let mut counts = View::<u32, 1>::zeros(dev, "counts", [3])?;
+    let count = counts.atomic();
+    dev.parallel_for(
+        "branches",
+        (0..6).team_size(8, 1),
+        kernel!(|t, team| {
+            if t == 5 {
+                return;
+            }
+            if t % 2 == 0 {
+                let sum = team.reduce(0..8, Sum, |j| j);
+                count[0].fetch_add(sum);
+            } else if team.reduce(0..8, Max, |j| j + t) > 8 {
+                team.for_each(0..3, |_| _ = count[1].fetch_add(1));
+                return;
+            }
+            count[2].fetch_add(1);
+        }),
+    )?;
+    assert_eq!(counts.to_vec()?, [3 * 28, 3, 4]);
     Ok(())
 }
