@@ -53,7 +53,7 @@ pub enum Callee {
 }
 
 /// What a team does with the iterations of an inner loop.
-#[allow(missing_docs)]
+#[allow(missing_docs, clippy::large_enum_variant)]
 pub enum InnerPattern {
     For,
     /// The callee is the last step. It takes the total, and a closure from a position to an index.

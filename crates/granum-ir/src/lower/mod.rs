@@ -41,7 +41,7 @@ pub struct Kernel {
 }
 
 /// A parallel pattern.
-#[allow(missing_docs)]
+#[allow(missing_docs, clippy::large_enum_variant)]
 pub enum Pattern {
     For,
     Reduce(reduce::Reduction),

@@ -2,7 +2,7 @@
 
 mod dialect;
 mod ops;
-mod rejoin;
+mod pocl;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,7 +32,7 @@ impl Module {
         let (mut helpers, mut entry_points) = (BTreeSet::new(), String::new());
         for function in &self.functions {
             let (text, targets) = (&mut entry_points, BTreeSet::new());
-            Printer { dialect, function, text, helpers: &mut helpers, depth: 0, targets }
+            Printer { dialect, function, text, helpers: &mut helpers, depth: 0, stops: 0, targets }
                 .function();
         }
         let words = format!("typedef struct {{ u64 at[{}]; }} Words;\n", self.words);
@@ -48,6 +48,8 @@ struct Printer<'a> {
     /// Functions that the entry points call.
     helpers: &'a mut BTreeSet<String>,
     depth: usize,
+    /// The barriers so far; see [`pocl`].
+    stops: usize,
     /// The blocks that something jumps out of.
     targets: BTreeSet<usize>,
 }
@@ -88,9 +90,9 @@ impl Printer<'_> {
             self.line(&format!("{space}u64 shared[{words}];"));
         }
         self.declarations();
-        match dialect {
-            Dialect::OpenCl => self.statements(&rejoin::add_barriers(&function.body, &[])),
-            _ => self.statements(&function.body),
+        match self.has_stops() {
+            true => self.with_stops(|this| this.statements(&function.body)),
+            false => self.statements(&function.body),
         }
         self.depth -= 1;
         self.line("}");
@@ -98,16 +100,23 @@ impl Printer<'_> {
 
     /// All come first, since C++ lets no `goto` pass an initialisation.
     fn declarations(&mut self) {
-        let mut by_type = BTreeMap::<_, Vec<_>>::new();
+        let (mut by_type, kept) = (BTreeMap::<_, Vec<_>>::new(), self.kept_variables());
         for (number, variable) in self.function.variables.iter().enumerate() {
             let star = if self.type_name(variable.scalar).ends_with('*') { "*" } else { "" };
             let dimensions: String =
                 variable.dimensions.iter().map(|len| format!("[{len}]")).collect();
+            let is_kept = kept.contains(&Var(number));
+            // The qualifier of a pointer follows its star.
+            let star = if is_kept && star == "*" { "*KEPT " } else { star };
             let declarator = format!("{star}{}{dimensions}", self.name(Var(number)));
-            by_type.entry((variable.shared, variable.scalar)).or_default().push(declarator);
+            let space = match variable.shared {
+                true => self.dialect.shared(),
+                false if is_kept && star.is_empty() => "KEPT ",
+                false => "",
+            };
+            by_type.entry((space, variable.scalar)).or_default().push(declarator);
         }
-        for ((shared, scalar), declarators) in by_type {
-            let space = if shared { self.dialect.shared() } else { "" };
+        for ((space, scalar), declarators) in by_type {
             let ty = self.type_name(scalar).replace('*', "");
             for some in declarators.chunks(DECLARATIONS_PER_LINE) {
                 self.line(&format!("{space}{ty} {};", some.join(", ")));
@@ -155,6 +164,7 @@ impl Printer<'_> {
                         (self.name(*var), self.operand(*start), self.operand(*end));
                     self.braced(&format!("for ({at} = {start}; {at} < {end}; ++{at})"), body);
                 }
+                Stmt::Barrier if self.has_stops() => self.stop(),
                 Stmt::Barrier => self.line(&format!("{};", self.dialect.barrier())),
                 Stmt::LaneBarrier(lanes) => {
                     self.line(&format!("{};", self.dialect.lane_barrier(*lanes)));

@@ -170,7 +170,7 @@ fn helpers_run_loops_and_control_flow_surrounds_them(dev: &Device) -> Result<()>
     Ok(())
 }
 
-/// PoCL would let the first thread decide for all, without the printer's extra barriers.
+/// PoCL would let the first thread decide for all, if the printer gave it plain barriers.
 fn threads_that_differ_at_the_end_of_a_branch_stay_apart(dev: &Device) -> Result<()> {
     let mut counts = View::<u32, 1>::zeros(dev, "counts", [3])?;
     let count = counts.atomic();
