@@ -1,6 +1,7 @@
 //! The host executor: parallel loops over arbitrary Rust.
 
 mod parts;
+mod scan;
 
 use std::sync::{Arc, Mutex};
 

@@ -29,7 +29,7 @@ pub trait Parts<I> {
     fn dealer(self, ends: &[u128]) -> Result<Self::Dealer, String>;
 
     /// # Safety
-    /// The index must be below the dealer's `ends`, and used only once.
+    /// The index must be below the dealer's `ends`, and no other piece at it may be in use.
     #[doc(hidden)]
     unsafe fn piece(dealer: Self::Dealer, index: I) -> Self::Piece;
 

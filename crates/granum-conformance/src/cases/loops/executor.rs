@@ -15,6 +15,8 @@ pub const CASES: &[Case] = &[
     case!(each_iteration_gets_its_own_piece),
     case!(an_index_without_a_piece_is_an_error),
     case!(a_reduction_has_the_bits_of_the_device),
+    case!(a_scan_has_the_bits_of_the_device),
+    case!(a_scan_starts_from_the_identity_and_finishes_each_item_once),
     case!(the_first_panic_in_row_major_order_is_reported),
     case!(allocating_and_launching_inside_a_loop_completes),
 ];
@@ -88,6 +90,33 @@ fn a_reduction_has_the_bits_of_the_device(dev: &Device) -> Result<()> {
     }
     let cancelling = |i: usize| if i < 5000 { values[i] } else { -values[i - 5000] };
     assert_eq!(host.exact_sum("exact", 0..9999, cancelling)?.value::<f64>(), values[4999]);
+    Ok(())
+}
+
+fn a_scan_has_the_bits_of_the_device(dev: &Device) -> Result<()> {
+    let host = Executor::new(dev.threads())?;
+    for n in [0, 5, 9000] {
+        let mut pairs = Vec::from_iter(random_reals(7).take(n).map(|value| (value, 0.0)));
+        let x = View::from_vec(dev, "x", [n], pairs.clone())?;
+        let mut totals = View::<f64, 1>::zeros(dev, "totals", [n])?;
+        let running = kernel!(|i, scan| totals[i] = scan.inclusive(x[i].0));
+        let expected = dev.parallel_scan("sums", 0..n, Sum, running)?;
+        let keep = |_, pair: &mut (f64, f64), (_, with_own)| pair.1 = with_own;
+        let total = host.parallel_scan("sums", 0..n, Sum, &mut pairs, |_, pair| pair.0, keep)?;
+        assert_eq!(total, expected);
+        assert_eq!(Vec::from_iter(pairs.iter().map(|pair| pair.1)), totals.to_vec()?);
+    }
+    Ok(())
+}
+
+fn a_scan_starts_from_the_identity_and_finishes_each_item_once(dev: &Device) -> Result<()> {
+    let (host, mut seen) = (Executor::new(dev.threads())?, vec![Vec::new(); 200_000]);
+    let (value, keep) = (|i| -(i as i32), |_, seen: &mut Vec<_>, totals| seen.push(totals));
+    let least = host.parallel_scan("least", 0..200_000, Min, &mut seen, |i, _| value(i), keep)?;
+    assert_eq!(least, -199_999);
+    for (i, seen) in seen.into_iter().enumerate() {
+        assert_eq!(seen, [(if i == 0 { i32::MAX } else { value(i - 1) }, value(i))]);
+    }
     Ok(())
 }
 
