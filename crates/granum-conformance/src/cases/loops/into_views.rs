@@ -15,6 +15,7 @@ pub const CASES: &[Case] = &[
     case!(each_row_has_the_bits_of_its_own_reduction).in_sanitizer_subset(),
     case!(long_rows_have_those_bits_too).too_large_to_simulate(),
     case!(locations_are_stored_as_indices),
+    case!(teams_reduce_into_a_view_and_exactly),
     case!(a_target_that_does_not_fit_is_an_error),
     case!(the_lowest_failing_item_of_all_rows_is_named),
 ];
@@ -109,6 +110,18 @@ fn locations_are_stored_as_indices(dev: &Device) -> Result<()> {
             assert_eq!(found, if column == 0 { Default::default() } else { expected });
         }
     }
+    Ok(())
+}
+
+fn teams_reduce_into_a_view_and_exactly(dev: &Device) -> Result<()> {
+    let mut sums = View::<usize, 1>::zeros(dev, "sums", [3])?;
+    for teams in [2, 0] {
+        let triangle = kernel!(|[i, j], team| team.reduce(0..=10 * i + j, Sum, |k| k));
+        dev.parallel_reduce_into("teams", [0..3, 0..teams], Sum, &mut sums, triangle)?;
+        assert_eq!(sums.to_vec()?, if teams == 0 { [0; 3] } else { [1, 121, 441] });
+    }
+    let terms = kernel!(|t, team| [1e99, 1.0, -1e99][t] * team.reduce(1..=32, Sum, |k| k as f64));
+    assert_eq!(dev.exact_sum("teams", 0..3, terms)?.value::<f64>(), 528.0);
     Ok(())
 }
 
