@@ -12,6 +12,7 @@ pub use crate::language::operators::{
     operator_of,
 };
 pub use crate::language::portable::{Held, PortableTypeCannotImplementDeref};
+pub use crate::language::printing::{print, print_in, printable};
 pub use crate::language::probe::{
     Call, Describe, HostFunction, PortableMethod, Slot, borrow_in, callee_in, constant_in, helper,
     helper_parts, never, result_of, type_in,

@@ -11,9 +11,11 @@ pub(crate) const ZERO_STEP: &str = "assertion failed: step != 0";
 /// The text for an offset that has another value inside the kernel than the host gave it.
 pub const OFFSET_DIFFERS: &str = "the offset of a written index overflowed or changed; work it out before the kernel, in the type of the index";
 
-/// A place in device code that can fail. It says what the values recorded with it mean.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A place in device code that can fail or print. It says what the values recorded with it mean.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Site {
+    /// It logs this many words, and never fails.
+    Print(crate::log::Print, usize),
     /// Nothing is recorded.
     Text(&'static str),
     /// The index is recorded.
@@ -35,6 +37,7 @@ impl Site {
     /// The text for `values`, given the labels of the launch's views.
     pub fn text(&self, values: &[u64], labels: &[impl AsRef<str>]) -> String {
         match self {
+            Self::Print(..) => unreachable!("it never fails"),
             Self::Text(text) => (*text).to_owned(),
             Self::Array { len } => outside_array(values[0] as usize, *len),
             Self::View { has_firsts, fixed } => {

@@ -10,6 +10,7 @@
 mod bounds;
 mod code;
 pub mod fault;
+pub mod log;
 mod lower;
 pub mod order;
 mod overwrites;

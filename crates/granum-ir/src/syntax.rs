@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use crate::log::Print;
 use crate::{Combiner, Scalar, Type, ViewType};
 
 /// The number of a local variable in its body.
@@ -32,6 +33,8 @@ pub enum Fact {
     Constant(fn() -> (Type, Vec<u64>)),
     /// The target of a call or an operator.
     Callee(fn() -> Callee),
+    /// The type of what a `println!` prints, its size in bytes, and what prints it.
+    Print(fn() -> Type, usize, Print),
     /// Whether an assigned value may hold a reference.
     HoldsBorrow(bool),
 }
@@ -155,6 +158,8 @@ pub enum Expr {
     /// `break`, or with label 0 `return`.
     Break(Label, Option<Child>),
     Continue(Label),
+    /// `println!` or one of its kin, with its values.
+    Print(Slot, Child),
     /// A panic with this text.
     Fail(&'static str),
     /// Makes a handle unusable, because the kernel writes its view under this name.

@@ -24,6 +24,8 @@ pub mod option_methods;
 #[allow(missing_docs)]
 pub mod outputs;
 #[allow(missing_docs)]
+pub mod printing;
+#[allow(missing_docs)]
 pub mod probe;
 
 /// The supertrait of the traits that only Granum implements.

@@ -18,6 +18,7 @@ pub(crate) use team::StoredResults;
 
 use crate::code::{Function, Location, Op, Operand, Stmt};
 use crate::fault::Site;
+use crate::log::Author;
 use crate::syntax::{BinaryOp, Callee};
 use crate::team::{TeamNeeds, TeamShape};
 use crate::translate::{Flow, Shape, Stop, Translator, Value, reached};
@@ -200,7 +201,9 @@ impl Kernel {
     fn arguments(&self, out: &mut Translator, steps: &[Operand]) -> Flow<(Vec<Value>, usize)> {
         let (coordinates, index) = self.index_at(out, steps);
         let (captures, token) = (out.captures(&self.captures, &coordinates)?, Value::UNIT);
-        Ok((vec![captures, index, token], status::declare(out)))
+        let (buffer, position) = (status::declare(out), self.position_of(out, steps));
+        out.author = Some(Author { buffer, launch_word: self.launch_word(), position });
+        Ok((vec![captures, index, token], buffer))
     }
 
     /// How far the item at a row-major `position` is from the first, on each axis.

@@ -1,4 +1,5 @@
-//! The buffer through which a queue's kernels report faults and the results of reductions.
+//! The buffer through which a queue's kernels report faults, the results of reductions, and what
+//! they print.
 //!
 //! The fault record starts as all ones. Its first word is the number of the first launch that
 //! failed. Every other word holds an item's position above 16 bits of that item's record, and is
@@ -10,7 +11,7 @@ use crate::order::{LANES, MAX_BLOCKS};
 use crate::syntax::AtomicOp;
 use crate::syntax::BinaryOp::{BitAnd, BitOr, Ge, Mul, Shl, Shr};
 use crate::translate::Translator;
-use crate::{Access, Scalar};
+use crate::{Access, Scalar, log};
 
 /// The threads in a group.
 pub const GROUP_SIZE: usize = 256;
@@ -27,11 +28,15 @@ const RECORD_VALUES: usize = 26;
 /// The most items in a launch, since a position shares a word with a piece of the record.
 pub const MAX_ITEMS: u64 = 1 << (64 - PIECE_BITS);
 
-/// The byte offset of a reduction's result, which follows the fault record.
-pub const RESULT: usize = (8 * (1 + RECORD_VALUES * PIECES)).next_multiple_of(MAX_PARTIAL_BYTES);
+/// The byte offset of the word after the fault record: the bytes that kernels tried to log, less one.
+pub const LOGGED: usize = 8 * (1 + RECORD_VALUES * PIECES);
+/// The byte offset of a reduction's result.
+pub const RESULT: usize = (LOGGED + 8).next_multiple_of(MAX_PARTIAL_BYTES);
 pub(crate) const PARTIALS: usize = RESULT + MAX_PARTIAL_BYTES;
+/// The byte offset of the [`log`].
+pub const LOG: usize = PARTIALS + MAX_GROUPS * MAX_PARTIAL_BYTES;
 /// The size of the buffer.
-pub const BYTES: usize = PARTIALS + MAX_GROUPS * MAX_PARTIAL_BYTES;
+pub const BYTES: usize = LOG + log::BYTES;
 
 /// A fault that a device recorded.
 pub struct Record {
@@ -56,11 +61,11 @@ pub fn read_fault(words: &[u64]) -> Option<Record> {
 /// Adds the buffer and the workspace after it to the entry point's arguments, and returns its
 /// position.
 pub(super) fn declare(out: &mut Translator) -> usize {
-    out.function.buffers.extend([Access::Write; 2]);
+    out.function.buffers.extend([Access::Atomic, Access::Write]);
     out.function.buffers.len() - 2
 }
 
-pub(super) fn address(out: &mut Translator, buffer: usize, offset: Operand) -> Operand {
+pub(crate) fn address(out: &mut Translator, buffer: usize, offset: Operand) -> Operand {
     let start = out.compute(Scalar::Pointer, Op::Buffer(buffer));
     out.offset(start, offset)
 }

@@ -109,6 +109,13 @@ impl Translator {
             }
             Expr::Break(label, value) => self.leave(label, value),
             Expr::Continue(label) => self.next_round(label),
+            Expr::Print(slot, values) => {
+                let Fact::Print(ty, bytes, print) = self.fact(slot) else {
+                    unreachable!("the macro put a print here")
+                };
+                let values = self.value(values)?;
+                self.log(&ty(), bytes, print, values).map(|()| Value::UNIT)
+            }
             Expr::Fail(text) => {
                 self.fail_if(Operand::TRUE, Site::Text(text), &[]).map(|()| Value::UNIT)
             }

@@ -87,6 +87,7 @@ pub(crate) struct Translator {
     /// See [`crate::Analysis::overwrites_outputs`].
     pub overwrites_outputs: bool,
     pub teams: Teams,
+    pub author: Option<crate::log::Author>,
     /// Takes the place of the body, where teams have already run it.
     pub stored_results: Option<crate::lower::StoredResults>,
     /// The scans whose iterations are being translated, the innermost last.

@@ -133,6 +133,9 @@ impl Translator {
         goes_on_when: bool,
     ) -> Flow {
         let left = self.number(left)?;
+        if let Some(value) = left.known() {
+            return if (value != 0) == goes_on_when { self.value(right) } else { Ok(left.into()) };
+        }
         let result = self.materialize(left.into(), "")?;
         let goes_on = if goes_on_when { left } else { self.not(left) };
         reached(self.when(goes_on, |this| {

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit, Macro, Pat, Token, parse_quote_spanned};
 
+use super::printing::PRINTS;
 use super::{Both, Rewriter, peel, refuse};
 use crate::at;
 
@@ -23,7 +24,10 @@ fn message(arguments: &[Expr]) -> syn::Result<Option<String>> {
     {
         return Ok(Some(text.value().replace("{{", "{").replace("}}", "}")));
     }
-    refuse(first, "a kernel cannot format text; give a message without placeholders")
+    refuse(
+        first,
+        "a kernel's panic has a fixed text; give a message without placeholders, and `eprintln!` the values before it",
+    )
 }
 
 impl Rewriter {
@@ -47,9 +51,10 @@ impl Rewriter {
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
             | "debug_assert_ne" => self.assertion(call, &name, &arguments()?),
             "vec" => refuse(&call.path, "a kernel has no heap; use an array such as `[0.0; 8]`"),
-            "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" => refuse(
+            name if PRINTS.contains(&name) => self.print(call, name, &arguments()?),
+            "dbg" | "format" => refuse(
                 &call.path,
-                "a kernel cannot format text; write the value to a view, or `assert!` on it",
+                "a kernel has no text; to look at a value, write `eprintln!(\"{x:?}\")`",
             ),
             _ => refuse(
                 &call.path,

@@ -9,6 +9,7 @@ mod macros;
 mod operators;
 mod pattern;
 mod places;
+mod printing;
 mod scope;
 
 use std::collections::BTreeSet;

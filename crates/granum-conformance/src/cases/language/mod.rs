@@ -9,6 +9,7 @@ mod captures;
 mod generics;
 mod loops;
 mod patterns;
+mod printing;
 mod references;
 mod shapes;
 
@@ -22,4 +23,5 @@ pub const GROUPS: &[&[Case]] = &[
     references::CASES,
     generics::CASES,
     captures::CASES,
+    printing::CASES,
 ];

@@ -35,7 +35,7 @@ pub(crate) struct Packed {
     pub(super) suspect: Option<Arc<Suspect>>,
 }
 
-/// What it takes to describe the fault of a launch that could have one.
+/// What it takes to describe a fault or a line from a launch that could have one.
 pub(super) struct Suspect {
     pub label: String,
     views: SmallVec<[Arc<str>; 8]>,
@@ -44,7 +44,11 @@ pub(super) struct Suspect {
 
 impl Suspect {
     pub fn text(&self, record: &Record) -> String {
-        self.code.sites[record.site].text(&record.values, &self.views)
+        self.site(record.site).text(&record.values, &self.views)
+    }
+
+    pub fn site(&self, number: usize) -> &Site {
+        &self.code.sites[number]
     }
 }
 

@@ -1,8 +1,9 @@
-//! Waits for a queue, and turns the faults of its kernels into panics.
+//! Waits for a queue, prints what its kernels logged, and turns their faults into panics.
 
 use std::sync::MutexGuard;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
+use granum_ir::log::{self, Entry};
 use granum_ir::status;
 
 use super::{Accelerator, State};
@@ -89,23 +90,51 @@ impl Accelerator {
 
     fn collect(&self, state: &mut State, total: Option<&mut Total>) -> Result<Option<Fault>> {
         let mut words = [0u64; RECORD_WORDS + RESULT_WORDS];
-        // SAFETY: these are the array's bytes, and the status buffer holds no uninitialised ones.
-        let bytes = unsafe {
-            std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), size_of_val(&words))
-        };
-        self.queue.read(&self.status, 0, bytes)?;
+        self.read_status(0, &mut words)?;
         let fault = status::read_fault(&words).map(|record| {
             let (_, suspect) = &state.unchecked[record.launch as usize];
             (suspect.label.clone(), suspect.text(&record))
         });
-        if fault.is_some() {
+        let logged = words[status::LOGGED / 8].wrapping_add(1) as usize;
+        if fault.is_some() || logged > 0 {
             self.queue.fill(&self.status, 0, status::RESULT, 0xff)?;
+        }
+        if logged > 0 {
+            self.print_log(state, logged)?;
         }
         state.unchecked.clear();
         if let Some(total) = total {
             total.copy_from_slice(&words[RECORD_WORDS..]);
         }
         Ok(fault)
+    }
+
+    #[cold]
+    fn print_log(&self, state: &State, bytes: usize) -> Result<()> {
+        let mut words = vec![0; bytes.min(log::BYTES) / 8];
+        self.read_status(status::LOG, &mut words)?;
+        let site = |launch: u64, number| state.unchecked[launch as usize].1.site(number);
+        let entries = log::read(&words, site);
+        for Entry { print, values, .. } in &entries {
+            // SAFETY: the site that made the entry stored values of the type that it prints.
+            unsafe { print.0(values) };
+        }
+        if bytes > log::BYTES {
+            let (kept, limit) = (entries.len(), log::BYTES);
+            eprintln!(
+                "granum: kernels printed {bytes} bytes of values between two waits, and a device keeps \
+                 {limit}; all but {kept} lines are lost"
+            );
+        }
+        Ok(())
+    }
+
+    fn read_status(&self, offset: usize, words: &mut [u64]) -> Result<()> {
+        // SAFETY: these are the slice's bytes, and the status buffer holds no uninitialised ones.
+        let bytes = unsafe {
+            std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), size_of_val(words))
+        };
+        self.queue.read(&self.status, offset, bytes)
     }
 }
 
