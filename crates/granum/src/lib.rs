@@ -34,4 +34,12 @@ mod manual {
     mod kernel_language {}
     #[doc = include_str!("../../../docs/linear-algebra.md")]
     mod linear_algebra {}
+    #[doc = include_str!("../../../docs/loops.md")]
+    mod loops {}
+    #[doc = include_str!("../../../docs/math.md")]
+    mod math {}
+    #[doc = include_str!("../../../docs/queues.md")]
+    mod queues {}
+    #[doc = include_str!("../../../docs/writing.md")]
+    mod writing {}
 }

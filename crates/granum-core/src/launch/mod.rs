@@ -1,5 +1,6 @@
 //! The parallel patterns.
 
+mod destination;
 mod grid;
 pub(crate) mod host;
 mod host_each;

@@ -46,8 +46,12 @@ pub struct Kernel {
 pub enum Pattern {
     For,
     Reduce(reduce::Reduction),
-    /// The body also takes a token, to give its value to.
-    Scan(Rc<Combiner>),
+    /// The body also takes a token, to give its value to. The total goes to the status buffer, or
+    /// into a view of rank 0 that is the last capture.
+    Scan {
+        combiner: Rc<Combiner>,
+        is_into_view: bool,
+    },
 }
 
 /// What a launch knows that makes its code shorter.
@@ -116,7 +120,9 @@ fn build(kernel: &Kernel, variant: &Variant) -> Result<(Translator, Vec<Function
         _ if kernel.has_teams() => build_teams(&mut main, kernel, variant),
         Pattern::For => each::lower(&mut main, kernel, variant.first_axis_fastest).map(|()| vec![]),
         Pattern::Reduce(reduction) => reduce::lower(&mut main, kernel, reduction),
-        Pattern::Scan(combiner) => scan::lower(&mut main, kernel, combiner).map(|()| vec![]),
+        Pattern::Scan { combiner, is_into_view } => {
+            scan::lower(&mut main, kernel, combiner, *is_into_view).map(|()| vec![])
+        }
     };
     // A site with few values leaves the rest of the record unset, and C may not read that.
     let clear = |&var| Stmt::Store(Location::Var(var, Vec::new()), Operand::size(0));

@@ -31,7 +31,12 @@ pub const DOWNWARDS: u64 = 2;
 /// There is no next array, since this one is a single tile.
 pub const AT_TOP: u64 = 4;
 
-pub(super) fn lower(out: &mut Translator, kernel: &Kernel, combiner: &Rc<Combiner>) -> Flow<()> {
+pub(super) fn lower(
+    out: &mut Translator,
+    kernel: &Kernel,
+    combiner: &Rc<Combiner>,
+    is_into_view: bool,
+) -> Flow<()> {
     let (size, bytes) = (Operand::size, combiner.partial_size);
     if bytes > MAX_VALUE_BYTES {
         let reason = format!("it scans {bytes} bytes at once, and the limit is {MAX_VALUE_BYTES}");
@@ -102,7 +107,11 @@ pub(super) fn lower(out: &mut Translator, kernel: &Kernel, combiner: &Rc<Combine
             out.when(is_last, |out| {
                 let total = out.materialize(before.clone(), "total")?;
                 combiner.join_into(out, &total, own)?;
-                let pointer = status::address(out, buffer, size(status::RESULT));
+                let (buffer, offset) = match is_into_view {
+                    true => (buffer - 1, out.word(kernel.launch_word() - 1)),
+                    false => (buffer, size(status::RESULT)),
+                };
+                let pointer = status::address(out, buffer, offset);
                 out.store(&in_memory(&combiner.partial, pointer, 0, &[])?, total)
             })?;
             let iterate =

@@ -14,6 +14,7 @@ pub const CASES: &[Case] = &[
     case!(short_scans_have_the_stated_order).in_sanitizer_subset(),
     case!(long_scans_have_the_stated_order).too_large_to_simulate(),
     case!(a_scan_reports_its_lowest_fault),
+    case!(a_graph_replays_a_scan_and_a_team),
     case!(a_team_scans_from_left_to_right).in_sanitizer_subset(),
 ];
 
@@ -95,6 +96,28 @@ fn a_scan_reports_its_lowest_fault(dev: &Device) -> Result<()> {
                 "kernel `past`: index [{at}] is out of range for view `{label}` with extents [{at}]"
             )
         );
+    }
+    Ok(())
+}
+
+fn a_graph_replays_a_scan_and_a_team(dev: &Device) -> Result<()> {
+    for n in [0, 300] {
+        let mut x = View::from_vec(dev, "x", [n], vec![1u64; n])?;
+        let mut totals = View::from_vec(dev, "totals", [3], vec![7; 3])?;
+        let mut graph = dev.record("sums", || {
+            let sums = kernel!(|i, scan| x[i] = scan.inclusive(x[i]));
+            dev.parallel_scan_into("sums", 0..n, Sum, &mut totals.slice_mut((1,)), sums)?;
+            dev.parallel_for(
+                "again",
+                2..3,
+                kernel!(|t, team| totals[t] = team.reduce(0..n, Sum, |j| x[j])),
+            )
+        })?;
+        let n = n as u64;
+        for expected in [[7, n, n * (n + 1) / 2], [7, n * (n + 1) / 2, n * (n + 1) * (n + 2) / 6]] {
+            dev.replay(&mut graph, (&mut x, &mut totals))?;
+            assert_eq!(totals.to_vec()?, expected);
+        }
     }
     Ok(())
 }

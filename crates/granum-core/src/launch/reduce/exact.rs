@@ -8,11 +8,12 @@ use granum_ir::reduce::Reduction;
 use granum_ir::status::GROUP_SIZE;
 use granum_ir::{MAIN_ENTRY, Pattern};
 
-use super::{destination, shape};
+use super::shape;
 use crate::device::Engine;
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
 use crate::launch::Launch;
+use crate::launch::destination;
 use crate::launch::host::pieces::{self, Piece};
 use crate::launch::host::{Mode, Work};
 use crate::launch::plan::Plan;

@@ -4,11 +4,12 @@ use granum_ir::Pattern;
 use granum_ir::reduce::{Destination, Reduction};
 
 use super::rows::{Rows, Target};
-use super::{destination, shape};
+use super::shape;
 use crate::device::{Engine, graph};
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
 use crate::launch::Launch;
+use crate::launch::destination;
 use crate::launch::plan::Plan;
 use crate::launch::policy::Domain;
 use crate::launch::program::describe_for;

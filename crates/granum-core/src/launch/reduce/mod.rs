@@ -1,11 +1,10 @@
 //! `parallel_reduce`.
 
-mod destination;
 mod exact;
 mod host;
 mod into;
 pub(crate) mod lanes;
-mod rows;
+pub(super) mod rows;
 mod shape;
 pub(crate) mod tree;
 

@@ -23,7 +23,7 @@ const ITEMS_PER_THREAD: u64 = 4096;
 
 /// Where the results go. It borrows nothing, so that a graph can keep it.
 #[derive(Clone, Copy)]
-pub(super) struct Target<T, const N: usize> {
+pub(crate) struct Target<T, const N: usize> {
     first: *mut T,
     extents: [usize; N],
     strides: [usize; N],
@@ -41,7 +41,7 @@ impl<T: Element, const N: usize> Target<T, N> {
 
     /// The element with this row-major number.
     #[inline(always)]
-    fn element(&self, mut number: usize) -> *mut T {
+    pub fn element(&self, mut number: usize) -> *mut T {
         let mut offset = 0;
         for axis in (1..N).rev() {
             offset += number % self.extents[axis] * self.strides[axis];

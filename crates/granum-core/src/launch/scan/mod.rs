@@ -1,26 +1,25 @@
 //! `parallel_scan` and `parallel_compact`.
 
+mod blocks;
 pub(crate) mod host;
 pub mod kernel;
 
-use std::marker::PhantomData;
-use std::ops::Range;
-
+use blocks::on_host;
 use granum_backend::Grid;
 use granum_ir::scan::{AT_TOP, DOWNWARDS, OF_ITEMS};
 use granum_ir::status::GROUP_SIZE;
 use granum_ir::{MAIN_ENTRY, Pattern};
-use kernel::{Scan, ScanKernel, Turn};
+use kernel::ScanKernel;
 
-use super::Launch;
-use super::host::{Mode, Work};
 use super::plan::{MAX_GROUPS, Plan, Step};
 use super::policy::Domain;
-use crate::device::Engine;
+use super::reduce::rows::Target;
+use super::{Launch, destination};
+use crate::device::{Engine, graph};
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
 use crate::reducers::{Combine, combiner};
-use crate::{Device, Element, LoopIndex, Policy, Reducer, Result, Sum, invalid};
+use crate::{Device, Element, LoopIndex, Policy, Reducer, Result, Sum, ViewRef, invalid};
 
 const TILE: u64 = GROUP_SIZE as u64;
 
@@ -60,6 +59,51 @@ impl Device {
     ) -> Result<V> {
         let _ = reducer;
         self.scan::<I, V, R, _, false>(label, policy, kernel)
+    }
+
+    /// Like [`Device::parallel_scan`], but it leaves the total in `total`, and does not wait.
+    ///
+    /// # Errors
+    /// As for [`Device::parallel_for`].
+    ///
+    /// # Panics
+    /// As for [`Device::parallel_for`].
+    #[track_caller]
+    pub fn parallel_scan_into<I: LoopIndex, V: Element, R, K: ScanKernel<I, V>>(
+        &self,
+        label: &str,
+        policy: impl Policy<I>,
+        reducer: R,
+        total: &mut ViewRef<V, 0>,
+        kernel: K,
+    ) -> Result<()>
+    where
+        R: Reducer<V, I, Partial = V>,
+    {
+        let (_, domain, mut arguments) = (reducer, domain(label, policy)?, Arguments::default());
+        kernel.captures().flatten(I::RANK, &mut arguments);
+        destination::flatten(total, &mut arguments);
+        let describe = describe::<I, V, R, K, false, true>;
+        let launch = self.prepare_queued(label, describe, &domain, &arguments)?;
+        match self.engine() {
+            _ if domain.items == 0 => {
+                drop(arguments);
+                self.fill(total, R::identity())
+            }
+            Engine::Host(pool) => {
+                let total = Target::of(total);
+                let work = move |pool: &_, launch: &Launch, captures| {
+                    let value = on_host::<I, V, R, K, false>(pool, launch, domain, captures);
+                    // SAFETY: this call or a replay borrows the view exclusively.
+                    unsafe { total.element(0).write(value) }
+                };
+                // SAFETY: `work` borrows nothing, and the total is among the launch's views.
+                unsafe { graph::run_or_record(self, pool, &launch, kernel.captures(), work) }
+            }
+            Engine::Accelerator(accelerator) => {
+                accelerator.submit(&launch, plan(&launch, size_of::<V>())?)
+            }
+        }
     }
 
     /// Runs `kernel` once for each index of `policy`, and numbers the iterations that ask for it, in
@@ -113,26 +157,14 @@ impl Device {
         R: Combine<V, Partial = V>,
         K: ScanKernel<I, V, COMPACTS>,
     {
-        let (domain, mut arguments) = (Domain::new(label, policy)?, Arguments::default());
-        if domain.items > MAX_GROUPS * TILE {
-            let (most, items) = (MAX_GROUPS * TILE, domain.items);
-            return Err(invalid(format!(
-                "kernel `{label}`: a scan has at most {most} items, and this one has {items}"
-            )));
-        }
+        let (domain, mut arguments) = (domain(label, policy)?, Arguments::default());
         kernel.captures().flatten(I::RANK, &mut arguments);
-        let launch = self.prepare(label, describe::<I, V, R, K, COMPACTS>, &domain, &arguments)?;
+        let launch =
+            self.prepare(label, describe::<I, V, R, K, COMPACTS, false>, &domain, &arguments)?;
         match self.engine() {
             _ if domain.items == 0 => Ok(R::identity()),
             Engine::Host(pool) => {
-                let (mode, captures) = (Mode::of(&launch), *kernel.captures());
-                Ok(host::run::<V, R>(pool, label, domain.items, &|positions, before| {
-                    let types = PhantomData;
-                    let block = Block::<I, V, R, K, COMPACTS> { domain, positions, before, types };
-                    // SAFETY: the views belong to this CPU device, no block is finished twice, and
-                    // translation has found that measuring one writes nothing.
-                    unsafe { mode.run(&captures, block) }
-                }))
+                Ok(on_host::<I, V, R, K, COMPACTS>(pool, &launch, domain, *kernel.captures()))
             }
             Engine::Accelerator(accelerator) => {
                 let result =
@@ -144,48 +176,26 @@ impl Device {
     }
 }
 
-fn describe<I: LoopIndex, V, R: Combine<V>, K: ScanKernel<I, V, COMPACTS>, const COMPACTS: bool>()
--> granum_ir::Kernel {
-    let (captures, pattern) = (K::Captures::ty(I::RANK), Pattern::Scan(combiner::<R, V>().into()));
-    granum_ir::Kernel { body: K::callee(), captures, index: I::ty(), pattern }
+fn domain<I: LoopIndex>(label: &str, policy: impl Policy<I>) -> Result<Domain<I>> {
+    const MOST: u64 = MAX_GROUPS * TILE;
+    match Domain::new(label, policy)? {
+        Domain { items, .. } if items > MOST => Err(invalid(format!(
+            "kernel `{label}`: a scan has at most {MOST} items, and this one has {items}"
+        ))),
+        domain => Ok(domain),
+    }
 }
 
-struct Block<I: LoopIndex, V, R, K, const COMPACTS: bool> {
-    domain: Domain<I>,
-    positions: Range<u64>,
-    before: Option<V>,
-    types: PhantomData<(R, K)>,
-}
-
-impl<I: LoopIndex, V: Element, R, K, const COMPACTS: bool> Work<K::Captures>
-    for Block<I, V, R, K, COMPACTS>
+fn describe<I: LoopIndex, V: Element, R, K, const COMPACTS: bool, const INTO: bool>()
+-> granum_ir::Kernel
 where
-    R: Combine<V, Partial = V>,
+    R: Combine<V>,
     K: ScanKernel<I, V, COMPACTS>,
 {
-    type Output = host::Totals<V>;
-
-    #[inline(always)]
-    unsafe fn run(self, captures: K::Captures, _: Mode) -> Self::Output {
-        let Self { domain, positions, before, .. } = self;
-        let item = |goes_on: bool| {
-            #[inline(always)]
-            move |position: u64, before: V| {
-                let mut own = R::identity();
-                let turn = Turn { scan: Scan { before, own: &mut own, join: R::join }, goes_on };
-                // SAFETY: a compaction scans `usize`, and the caller's promise covers the rest.
-                unsafe {
-                    let slot = if COMPACTS { std::mem::transmute_copy(&before) } else { 0 };
-                    K::run(captures.at_slot(slot), domain.index_at(position), turn);
-                }
-                own
-            }
-        };
-        match before {
-            None => host::block::<V, R>(positions, R::identity(), item(false)),
-            Some(before) => host::block::<V, R>(positions, before, item(true)),
-        }
-    }
+    let own = K::Captures::ty(I::RANK);
+    let captures = if INTO { destination::after::<V, 0>(own) } else { own };
+    let pattern = Pattern::Scan { combiner: combiner::<R, V>().into(), is_into_view: INTO };
+    granum_ir::Kernel { body: K::callee(), captures, index: I::ty(), pattern }
 }
 
 /// Up through ever shorter arrays of totals, and down again.

@@ -1,4 +1,4 @@
-//! The view that a reduction writes. It travels as one more capture, which the body does not bind.
+//! The view that takes a launch's totals. It travels as one more capture, which the body does not bind.
 
 use granum_ir::{Access, Field, Type};
 
