@@ -2,7 +2,7 @@
 use granum::{Result, prelude::*};
 
 fn printing(dev: &Device) -> Result<()> {
-    dev.parallel_for("", 0..9, kernel!(|i| println!("{i}")))
+    dev.parallel_for("", 0..9, kernel!(|i| println!("{}", format!("{i}"))))
 }
 
 fn heap(dev: &Device, y: &mut View<f64, 1>) -> Result<()> {

@@ -39,7 +39,7 @@ fn associated_function(dev: &Device, y: &mut View<f64, 1>) -> Result<()> {
 }
 
 fn method_of_std(dev: &Device, y: &mut View<f64, 1>) -> Result<()> {
-    dev.parallel_for("", 0..9, kernel!(|i| y[i] = y[i].next_up()))
+    dev.parallel_for("", 0..9, kernel!(|i| y[i] = y[i].to_be_bytes()[0] as f64))
 }
 
 fn operator(dev: &Device, p: Pair, y: &mut View<f64, 1>) -> Result<()> {
