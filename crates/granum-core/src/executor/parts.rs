@@ -43,6 +43,8 @@ pub trait Parts<I> {
 pub struct EachChunk<'a, T>(pub &'a mut [T], pub usize);
 
 /// The rows of a row-major host view. The loop has an index for each axis but the last.
+///
+/// A mirror of a view in a device's default layout is refused on every device.
 pub struct EachRow<'a, T, const R: usize>(pub &'a mut ViewRef<T, R, Host>);
 
 /// Elements that are borrowed exclusively, and of which no two have the same index.
@@ -198,6 +200,12 @@ impl<'a, T: Element, const R: usize, I: LoopIndex<Axis = usize>> Parts<I> for Ea
     fn dealer(self, ends: &[u128]) -> Result<Self::Dealer, String> {
         const { assert!(I::RANK + 1 == R, "a row has an index for each axis but the last") };
         let Self(view) = self;
+        if view.follows_a_device() {
+            return Err(format!(
+                "{view:?} has a device's default layout, whose rows have gaps on a GPU; give it a \
+                 row-major layout"
+            ));
+        }
         if view.extent(R - 1) > 1 && view.strides()[R - 1] != 1 {
             return Err(format!("the rows of {view:?} have gaps; give it a row-major layout"));
         }

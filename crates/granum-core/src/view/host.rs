@@ -4,19 +4,33 @@ use std::ops::{Index, IndexMut};
 
 use granum_ir::fault;
 
+use super::shape::Chooser;
 use crate::{Element, Host, Layout, ViewIndex, ViewRef};
 
 impl<T: Element, const R: usize> ViewRef<T, R, Host> {
     /// The elements in row-major order, if that is how they lie in memory, without gaps.
+    ///
+    /// The answer is the same on every device. So it is `None` where the layout follows a device's
+    /// default for several axes, as in a mirror or in the host's side of a shared or a dual view.
+    /// State [`Layout::RowMajor`] for the view on the device, or use `move_to` or `to_vec`.
     pub fn as_slice(&self) -> Option<&[T]> {
         // SAFETY: the elements are dense, initialised and borrowed with the view.
-        self.is_dense_in(Layout::RowMajor).then(|| unsafe { &*self.span() })
+        self.is_a_slice().then(|| unsafe { &*self.span() })
     }
 
     /// Like [`ViewRef::as_slice`], for writing.
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         // SAFETY: the elements are dense, initialised and borrowed exclusively with the view.
-        self.is_dense_in(Layout::RowMajor).then(|| unsafe { &mut *self.span() })
+        self.is_a_slice().then(|| unsafe { &mut *self.span() })
+    }
+
+    fn is_a_slice(&self) -> bool {
+        !self.follows_a_device() && self.is_dense_in(Layout::RowMajor)
+    }
+
+    /// Whether its strides would be others if the program ran on another device.
+    pub(crate) fn follows_a_device(&self) -> bool {
+        self.storage().layout_chosen_by == Chooser::Device
     }
 
     fn span(&self) -> *mut [T] {

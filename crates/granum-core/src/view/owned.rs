@@ -6,14 +6,13 @@ use std::sync::Arc;
 use granum_backend::{HostBuffer, Placement};
 use granum_ir::{Scalar, Type};
 
-use super::shape::Shape;
+use super::shape::{Chooser, Shape};
 use super::storage::Bytes;
 use super::{Header, Storage};
 use crate::device::graph::{self, Node};
 use crate::device::{Access, Command, Engine};
 use crate::{
-    Device, Element, Host, Layout, Memory, Result, Space, Strides, View, ViewRef, deep_copy,
-    invalid,
+    Device, Element, Host, Memory, Result, Space, Strides, View, ViewRef, deep_copy, invalid,
 };
 
 /// What a new view holds.
@@ -83,16 +82,16 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         extents: [usize; R],
         elements: Vec<T>,
     ) -> Result<Self> {
-        let shape =
-            Shape { is_stated: false, ..Shape::stated::<T>(label, extents, Layout::RowMajor)? };
+        let shape = Shape::default_on::<T>(Host.owner(), label, extents)?;
         check_len(label, &extents, elements.len())?;
         let (bytes, start) = Bytes::of_host(HostBuffer::from_vec(elements));
         View::<T, R, Host>::over(label.into(), bytes, Host.owner(), start.cast(), shape)
             .move_to(space)
     }
 
-    /// Moves the view to another device, or to or from [`Host`]. Among the CPU devices and the host
-    /// nothing is copied. A layout that the program chose stays.
+    /// Moves the view to another device, or to or from [`Host`]. A layout that the program chose
+    /// stays, and any other becomes the default there. Among the CPU devices and the host nothing is
+    /// copied, unless the layout changes.
     ///
     /// # Errors
     /// There is not enough memory, or a driver fails.
@@ -104,11 +103,14 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
             graph::refuse(side, format_args!("a move of view `{label}` between memories"))?;
         }
         let mut shape = Shape::of(&self);
-        if let (Some(bytes), Engine::Host(_)) = (bytes.shared(), device.engine()) {
-            return Ok(View::over(label.clone(), bytes, device, self.pointer(), shape));
-        }
-        if !shape.is_stated {
+        let is_stated = shape.chosen_by == Chooser::Program;
+        if !is_stated {
             shape = Shape::default_on::<T>(device, label, shape.extents)?;
+        }
+        if let (Some(bytes), Engine::Host(_)) = (bytes.shared(), device.engine())
+            && (is_stated || self.is_dense_in(device.default_layout()))
+        {
+            return Ok(View::over(label.clone(), bytes, device, self.pointer(), shape));
         }
         self.copied(device, shape)
     }
@@ -181,9 +183,9 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     ) -> Self {
         let Shape { extents, strides, .. } = shape;
         // With one axis, all devices have the same default.
-        let is_stated = shape.is_stated || R <= 1;
+        let chosen_by = if R <= 1 { Chooser::Program } else { shape.chosen_by };
         let storage =
-            Storage::new(label, bytes, device.clone(), is_stated, shape.len() * size_of::<T>());
+            Storage::new(label, bytes, device.clone(), chosen_by, shape.len() * size_of::<T>());
         Self(Header { storage, pointer, extents, strides, memory: PhantomData })
     }
 }

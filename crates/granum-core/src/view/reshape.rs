@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::shape::Chooser;
 use super::{Header, MAX_RANK, SubView, SubViewMut};
 use crate::{Element, Layout, Memory, Result, ViewRef, invalid};
 
@@ -77,7 +78,7 @@ impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
         let mut long_axes = axes.filter(|&(extent, _)| extent > 1).rev();
         let (mut spanned, step) = long_axes.next().expect("it has several elements");
         for (extent, stride) in long_axes {
-            if !self.storage().layout_is_stated {
+            if self.storage().layout_chosen_by != Chooser::Program {
                 return refuse(
                     "its layout is the device's default; make it with `View::zeros_with_layout` \
                      and `Layout::RowMajor`",

@@ -2,7 +2,9 @@
 
 use super::MAX_RANK;
 use crate::language::Sealed;
-use crate::{Device, Element, Error, ErrorKind, Layout, Memory, Result, ViewRef, invalid};
+use crate::{
+    Device, Element, Error, ErrorKind, Host, Layout, Memory, Result, Space, ViewRef, invalid,
+};
 
 /// How the elements of a view of rank `R` lie in memory: a [`Layout`], or an array with the distance
 /// between neighbours along each axis, in elements.
@@ -37,8 +39,17 @@ impl<const R: usize> Strides<R> for [usize; R] {
 pub(super) struct Shape<const R: usize> {
     pub extents: [usize; R],
     pub strides: [usize; R],
-    /// Whether the program chose the layout.
-    pub is_stated: bool,
+    pub chosen_by: Chooser,
+}
+
+/// Who chose a layout. What a program may do with a view must not depend on a device's choice.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Chooser {
+    Program,
+    /// It is the host's default, or follows from that.
+    Host,
+    /// It is a device's default, or follows from that, and so differs between devices.
+    Device,
 }
 
 /// The axes from the fastest to the slowest.
@@ -76,16 +87,17 @@ impl<const R: usize> Shape<R> {
                 return too_large(format!("extents {extents:?} with strides {strides:?}"));
             }
         }
-        Ok(Self { extents, strides, is_stated: true })
+        Ok(Self { extents, strides, chosen_by: Chooser::Program })
     }
 
     pub fn default_on<T>(device: &Device, label: &str, extents: [usize; R]) -> Result<Self> {
-        Ok(Self { is_stated: false, ..Self::stated::<T>(label, extents, device.default_layout())? })
+        let chosen_by = if device == Host.owner() { Chooser::Host } else { Chooser::Device };
+        Ok(Self { chosen_by, ..Self::stated::<T>(label, extents, device.default_layout())? })
     }
 
     pub fn of<T: Element>(view: &ViewRef<T, R, impl Memory>) -> Self {
-        let is_stated = view.storage().layout_is_stated;
-        Self { extents: view.extents(), strides: view.strides(), is_stated }
+        let chosen_by = view.storage().layout_chosen_by;
+        Self { extents: view.extents(), strides: view.strides(), chosen_by }
     }
 
     /// The same order of axes, without gaps.

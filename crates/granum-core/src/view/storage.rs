@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use granum_backend::{Buffer, HostBuffer};
 
+use super::shape::Chooser;
 use crate::Device;
 use crate::device::Allocation;
 use crate::language::Sealed;
@@ -76,8 +77,7 @@ pub(crate) struct Storage {
     pub label: Arc<str>,
     pub bytes: Bytes,
     pub device: Device,
-    /// Whether the program chose the layout, which is then the same on every device.
-    pub layout_is_stated: bool,
+    pub layout_chosen_by: Chooser,
     /// The size of its owner's elements, without any gaps between them.
     pub element_bytes: usize,
     is_frozen: AtomicBool,
@@ -89,12 +89,12 @@ impl Storage {
         label: Arc<str>,
         bytes: Bytes,
         device: Device,
-        layout_is_stated: bool,
+        layout_chosen_by: Chooser,
         element_bytes: usize,
     ) -> Arc<Self> {
         Arc::new_cyclic(|this| {
             let (is_frozen, this) = (AtomicBool::new(false), this.clone());
-            Self { label, bytes, device, layout_is_stated, element_bytes, is_frozen, this }
+            Self { label, bytes, device, layout_chosen_by, element_bytes, is_frozen, this }
         })
     }
 

@@ -1,7 +1,7 @@
 //! Strided, permuted and stepped views, mirrors, unfilled views and run-time ranks.
 
 use granum::prelude::*;
-use granum::{DynView, ErrorKind, Result, Space, Stepped};
+use granum::{DualView, DynView, EachRow, ErrorKind, Executor, Result, SharedView, Space, Stepped};
 
 use crate::case::{Case, case};
 use crate::cases::support::{assert_refused, indices, random_words, reopen};
@@ -15,6 +15,7 @@ pub const CASES: &[Case] = &[
     case!(an_unfilled_view_holds_valid_values),
     case!(one_kernel_serves_every_rank),
     case!(a_run_time_rank_is_checked),
+    case!(the_host_gets_slices_and_rows_alike_on_every_device),
 ];
 
 /// Copies seeded parts of a transposed view into parts of another, both with gaps.
@@ -134,5 +135,35 @@ fn a_run_time_rank_is_checked(dev: &Device) -> Result<()> {
     assert_refused(DynView::<u8>::zeros(dev, "b", &[1; 9]), invalid, &["`b`", "eight axes"]);
     assert_refused(DynView::from_vec(dev, "b", &[2, 2], vec![1u8]), invalid, &["`b`", "[2, 2]"]);
     assert_refused(DynView::<u8>::zeros(dev, "b", &[1 << 40; 2]), ErrorKind::OutOfMemory, &["`b`"]);
+    Ok(())
+}
+
+fn the_host_gets_slices_and_rows_alike_on_every_device(dev: &Device) -> Result<()> {
+    let executor = Executor::new(1)?;
+    let has_slices = |view: &mut ViewRef<u32, 2, Host>| {
+        let has_rows = executor.parallel_for_mut("rows", 0..2, EachRow(view), |_: usize, _| {});
+        let verdicts = [
+            has_rows.is_ok(),
+            view.slice((0, ..)).as_slice().is_some(),
+            view.as_mut_slice().is_some(),
+        ];
+        assert_eq!(verdicts, [view.as_slice().is_some(); 3], "{view:?}");
+        verdicts[0]
+    };
+    let default = View::from_vec(dev, "default", [2, 3], vec![1, 2, 3, 4, 5, 6])?;
+    let stated = View::zeros_with_layout(dev, "stated", [2, 3], Layout::RowMajor)?;
+    let transposed = || default.permuted([1, 0]).copy_to(dev);
+
+    assert!(!has_slices(&mut default.mirror(&Host)?));
+    assert!(!has_slices(&mut transposed()?.copy_to(&Host)?));
+    assert!(!has_slices(DualView::zeros(dev, "dual", [2, 3])?.host_mut()?));
+    assert!(!has_slices(&mut SharedView::zeros(dev, "shared", [2, 3])?.host_mut()?));
+
+    assert!(has_slices(&mut stated.mirror(&Host)?));
+    assert!(has_slices(DualView::new(stated)?.host_mut()?));
+    assert!(has_slices(&mut View::zeros(&Host, "host", [2, 3])?.copy_to(dev)?.copy_to(&Host)?));
+    assert_eq!(default.slice((1, ..)).copy_to(&Host)?.as_slice(), Some(&[4, 5, 6][..]));
+    assert_eq!(transposed()?.move_to(&Host)?.as_slice(), Some(&[1, 4, 2, 5, 3, 6][..]));
+    assert!(has_slices(&mut default.move_to(&Host)?));
     Ok(())
 }
