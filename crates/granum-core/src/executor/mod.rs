@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use granum_backend::Pool;
 use smallvec::SmallVec;
 
+use crate::device::graph;
 use crate::launch::host::pieces::{self, Piece};
 use crate::launch::policy::Domain;
 use crate::launch::reduce::{lanes, tree};
@@ -19,6 +20,8 @@ use crate::{Device, ExactSum, LoopIndex, Parts, Policy, Real, Reducer, Result, i
 /// A closure may use any crate, print, allocate, and launch on a device or on an executor. A launch
 /// that finds the threads busy runs on the thread that made it. Iterations must not wait for each
 /// other, since any of them may share a thread. Every method returns when its work is done.
+///
+/// A [recording](Device::record) takes in nothing that a closure launches, whichever thread runs it.
 ///
 /// If iterations panic, the loop panics with its label and the message of the first in row-major
 /// order. Others may or may not have run.
@@ -89,6 +92,7 @@ impl Executor {
         parts: P,
         body: impl Fn(I, P::Piece) + Sync,
     ) -> Result<()> {
+        let _pause = graph::pause();
         let Some((domain, dealer)) = deal(label, policy, parts)? else { return Ok(()) };
         let run = |piece: &Piece<I>| {
             let body = &body;
@@ -129,6 +133,7 @@ impl Executor {
         body: impl Fn(I, P::Piece) -> V + Sync,
     ) -> Result<R::Output> {
         let _ = reducer;
+        let _pause = graph::pause();
         let Some((domain, dealer)) = deal(label, policy, parts)? else {
             return Ok(R::finish(R::identity(), |_| unreachable!("the identity has no index")));
         };
@@ -153,6 +158,7 @@ impl Executor {
         body: impl Fn(I) -> T + Sync,
     ) -> Result<ExactSum> {
         let total = Mutex::new(ExactSum::ZERO);
+        let _pause = graph::pause();
         if let Some((domain, ())) = deal(label, policy, ())? {
             pieces::run(&self.pool, label, &domain, false, &|piece: &Piece<I>| {
                 let sum = Adder::total(piece, false, &body);

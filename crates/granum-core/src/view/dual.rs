@@ -130,9 +130,10 @@ impl<T: Element, const R: usize> DualView<T, R> {
         // Since nothing borrows the stale side, a second header may write it.
         let mut device = SubViewMut::<T, R>(self.device.0.retyped(), PhantomData);
         let mut host = SubViewMut::<T, R, Host>(self.host.0.retyped(), PhantomData);
+        let _pause = graph::pause();
         match side {
             Side::Host => deep_copy(&mut host, &device)?,
-            Side::Device => graph::paused(|| deep_copy(&mut device, &host))?,
+            Side::Device => deep_copy(&mut device, &host)?,
         }
         *stale = None;
         Ok(())

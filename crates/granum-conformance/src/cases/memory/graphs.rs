@@ -3,7 +3,7 @@
 use std::{mem, thread};
 
 use granum::prelude::*;
-use granum::{DualView, ErrorKind, Graph, Result, SharedView};
+use granum::{Blocks, DualView, ErrorKind, Executor, Graph, Result, SharedView};
 
 use super::{LEN, add, constant};
 use crate::case::{Case, case};
@@ -20,6 +20,8 @@ pub const CASES: &[Case] = &[
     case!(what_needs_the_host_cannot_be_recorded),
     case!(a_fault_in_a_replay_names_its_kernel),
     case!(other_threads_go_on_during_a_recording),
+    case!(a_change_that_a_recording_refuses_leaves_the_elements_alone),
+    case!(no_iteration_of_an_executor_is_recorded),
 ];
 
 fn kernels_copies_and_fills_run_at_each_replay_and_not_before(dev: &Device) -> Result<()> {
@@ -224,5 +226,45 @@ fn other_threads_go_on_during_a_recording(dev: &Device) -> Result<()> {
     })?;
     dev.replay(&mut graph, ())?;
     assert_eq!(y.to_vec()?, [1; LEN]);
+    Ok(())
+}
+
+fn a_change_that_a_recording_refuses_leaves_the_elements_alone(dev: &Device) -> Result<()> {
+    let (mut x, mut shared) =
+        (constant(dev, 7)?, SharedView::from_vec(dev, "shared", [1], vec![7])?);
+    let mut dual = DualView::from_vec(dev, "dual", [1], vec![7])?;
+    let mut blocks = Blocks::<u32, 2>::zeros(dev, "blocks", [[LEN]])?;
+    deep_copy(&mut blocks.block_mut(0).expect("it is there"), &x)?;
+    let mut graph = dev.record("g", || {
+        let resized = [x.resize([2]), shared.resize([2]), dual.resize([2])];
+        for outcome in resized.into_iter().chain([blocks.insert([(1, [9])]), blocks.remove([0])]) {
+            assert_refused(outcome, ErrorKind::InvalidInput, &["graph `g` cannot hold"]);
+        }
+        Ok(())
+    })?;
+    dev.replay(&mut graph, ())?;
+    assert_eq!([shared.to_vec()?, dual.host()?.to_vec()?], [[7]; 2]);
+    assert_eq!([x.to_vec()?, blocks.block(0).expect("it is there").to_vec()?], [[7; LEN]; 2]);
+    Ok(())
+}
+
+fn no_iteration_of_an_executor_is_recorded(dev: &Device) -> Result<()> {
+    // Its one thread is the one that records.
+    let (host, ones, mut y) = (Executor::new(1)?, constant(dev, 1)?, [constant(dev, 0)?]);
+    let step = |y: &mut View<u32, 1>| {
+        let mut own = dev.record("own", || add(dev, y, &ones)).expect("no recording is open");
+        dev.replay(&mut own, (y, &ones)).expect("it runs");
+    };
+    let mut graph = dev.record("outer", || {
+        host.parallel_for_mut("for", 0..1, &mut y, |_, y| step(y))?;
+        host.parallel_reduce_mut("reduce", 0..1, Sum, &mut y, |_, y| (step(y), 0).1)?;
+        host.parallel_scan("scan", 0..1, Sum, &mut y, |_, _| 0, |_, y, _| step(y))?;
+        let seen =
+            host.exact_sum("sum", 0..1, |i: usize| y[i].to_vec().map_or(0.0, |y| f64::from(y[0])))?;
+        assert_eq!(seen.value::<f64>(), 3.0);
+        add(dev, &mut y[0], &ones)
+    })?;
+    dev.replay(&mut graph, (&mut y, &ones))?;
+    assert_eq!(y[0].to_vec()?, [4; LEN]);
     Ok(())
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 pub(crate) use host::run_or_record;
 pub(crate) use lending::lendable;
 pub use lending::{Lend, Loans};
-pub(crate) use recording::{add, admit, admit_allocation, is_recording, note, paused, refuse};
+pub(crate) use recording::{add, admit, admit_allocation, is_recording, note, pause, refuse};
 
 use super::Engine;
 use super::accelerator::{Access, Command};

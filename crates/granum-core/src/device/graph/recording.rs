@@ -18,7 +18,7 @@ pub(crate) fn is_recording() -> bool {
 }
 
 /// Sets the flag until it is dropped.
-struct Flag(bool);
+pub(crate) struct Flag(bool);
 
 impl Flag {
     fn set(is_recording: bool) -> Self {
@@ -33,28 +33,28 @@ impl Drop for Flag {
 }
 
 pub(super) fn record(graph: Graph, body: impl FnOnce() -> Result<()>) -> Result<Graph> {
-    /// Lets go of the views if `body` fails or unwinds.
-    struct Discard;
+    /// Lets go of the views if `body` fails or unwinds, and brings back a graph that was paused.
+    struct Restore(Option<Graph>);
 
-    impl Drop for Discard {
+    impl Drop for Restore {
         fn drop(&mut self) {
-            GRAPH.take();
+            drop(GRAPH.replace(self.0.take()));
         }
     }
 
     if is_recording() {
         return Err(refusal("another recording"));
     }
-    GRAPH.set(Some(graph));
-    let (_discard, _flag) = (Discard, Flag::set(true));
+    let (_restore, _flag) = (Restore(GRAPH.replace(Some(graph))), Flag::set(true));
     body()?;
     Ok(GRAPH.take().expect("only this takes it"))
 }
 
-/// Does `work` at once, even during a recording.
-pub(crate) fn paused<T>(work: impl FnOnce() -> T) -> T {
-    let _flag = Flag::set(false);
-    work()
+/// Until the result is dropped, this thread's work runs at once, even during a recording.
+#[inline]
+#[must_use]
+pub(crate) fn pause() -> Flag {
+    Flag::set(false)
 }
 
 fn with_graph<T>(change: impl FnOnce(&mut Graph) -> T) -> T {

@@ -14,6 +14,7 @@ use pieces::{Piece, Table};
 pub use selection::{Exchange, Selection};
 
 use super::ranks::{Axes, LessOne};
+use crate::device::graph;
 use crate::language::conversions::{Exclusive, Writable, captured_as};
 use crate::language::raw::Raw;
 use crate::{
@@ -80,6 +81,7 @@ impl<T: Element, const R: usize> Blocks<T, R> {
     where
         Axes<R>: LessOne<Rest = Axes<K>>,
     {
+        self.check_not_recording()?;
         let mut gaps = Gaps::around(self.blocks.iter().flatten().map(Piece::run));
         let (mut blocks, mut runs) = (self.blocks.clone(), Vec::new());
         for (number, extents) in new {
@@ -112,6 +114,7 @@ impl<T: Element, const R: usize> Blocks<T, R> {
     /// # Errors
     /// One of them is absent, or the device fails. The blocks are then unchanged.
     pub fn remove(&mut self, numbers: impl IntoIterator<Item = usize>) -> Result<()> {
+        self.check_not_recording()?;
         let mut blocks = self.blocks.clone();
         for number in numbers {
             blocks.get_mut(number).and_then(Option::take).ok_or_else(|| self.absent(number))?;
@@ -166,6 +169,11 @@ impl<T: Element, const R: usize> Blocks<T, R> {
 
     fn absent(&self, number: usize) -> Error {
         invalid(format!("{self:?}: block {number} is absent"))
+    }
+
+    /// A graph would put off the copy into a larger arena, while the blocks moved there at once.
+    fn check_not_recording(&self) -> Result<()> {
+        graph::refuse(self.device(), format_args!("a change to blocks `{}`", self.label()))
     }
 
     fn reserve(&mut self, len: usize) -> Result<()> {
