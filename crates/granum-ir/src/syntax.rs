@@ -278,6 +278,8 @@ pub enum Intrinsic {
     Inclusive,
     /// Gives a compaction a count of one, and returns a number that no other iteration gets.
     TakeSlot,
+    /// An atomic handle on scratch.
+    AsAtomic,
     /// Stores to an element of a view of rank 1, which an atomic operation has granted.
     Put,
 }

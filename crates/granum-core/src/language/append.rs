@@ -7,6 +7,7 @@ use super::arguments::{Arguments, Assumed};
 use super::conversions::captured_as;
 use super::intrinsics;
 use super::raw::Raw;
+use crate::device::graph;
 use crate::{AtomicIn, Element, Portable, Result, View, ViewRef, portable};
 
 /// A view that kernels append to, from [`ViewRef::appender`]. Inside a kernel it is an
@@ -38,9 +39,11 @@ impl<T: Element> ViewRef<T, 1> {
     /// ```
     ///
     /// # Errors
-    /// There is no memory for the counter.
+    /// There is no memory for the counter, or a graph is being recorded, which could not read it.
     pub fn appender(&mut self) -> Result<Appender<'_, T>> {
-        Ok(Appender { attempts: View::zeros(self.device(), self.label(), [1])?, items: self })
+        graph::refuse(self.device(), format_args!("an appender to view `{}`", self.label()))?;
+        let label = format!("count of {}", self.label());
+        Ok(Appender { attempts: View::zeros(self.device(), &label, [1])?, items: self })
     }
 }
 

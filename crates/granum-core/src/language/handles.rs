@@ -19,7 +19,7 @@ use crate::{Element, Integer, Portable, ViewIndex};
 /// An index inside a kernel. The wrapper keeps out the `Index` impls that a device lacks.
 pub struct At<I>(pub I);
 
-/// An index on one axis. A `u64` beyond `i64` turns negative, and is out of range either way.
+/// An index on one axis. A `u64` beyond `i64` turns negative, on every device.
 #[inline(always)]
 pub fn coordinate(index: impl Integer) -> i64 {
     index.to_word() as i64

@@ -3,13 +3,14 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
-use granum_ir::syntax::{Callee, Level};
+use granum_ir::syntax::{Callee, Intrinsic, Level};
 use granum_ir::{Access, fault};
 
+use crate::language::intrinsics;
 use crate::language::probe::{Describe, described};
 use crate::language::raw::Raw;
 use crate::view::{Storage, for_each_axis};
-use crate::{Element, Host, Out, Plain, Team, View};
+use crate::{AtomicIn, AtomicNumber, Element, Host, Out, Plain, Team, View};
 
 /// An array that lives as long as its variable, and that the threads of a team share. It derefs to
 /// [`Out`], so it is indexed like a view, and helpers take it as `&mut Out`.
@@ -32,6 +33,19 @@ impl<T, const R: usize> DerefMut for Scratch<T, R> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.handle
+    }
+}
+
+impl<T: AtomicNumber, const R: usize> Scratch<T, R> {
+    /// Borrows it so that any iteration of an inner loop can update any element. Call this before
+    /// the loop.
+    #[inline(always)]
+    pub fn atomic(&mut self) -> AtomicIn<'_, T, R> {
+        AtomicIn { raw: self.handle.raw }
+    }
+
+    intrinsics! {
+        pub fn portable_atomic(&mut self) -> AtomicIn<'_, T, R> = self.atomic(), Intrinsic::AsAtomic;
     }
 }
 

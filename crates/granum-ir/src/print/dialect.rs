@@ -115,10 +115,10 @@ impl Dialect {
     }
 
     /// The function for `op` on a 32- or 64-bit integer, or for adding floats. A load has none.
-    pub(super) fn atomic(self, op: AtomicOp, scalar: Scalar) -> String {
+    pub(super) fn atomic(self, op: AtomicOp, scalar: Scalar, pointer: Scalar) -> String {
         let (cuda, opencl) = match op {
             AtomicOp::Add if scalar.is_float() && self == Self::OpenCl => {
-                return format!("add_f{}", scalar.bits());
+                return format!("add_f{}{}", scalar.bits(), self.space(pointer).trim_end());
             }
             AtomicOp::Swap | AtomicOp::Store => ("Exch", "xchg"),
             AtomicOp::CompareAndSwap => ("CAS", "cmpxchg"),
@@ -134,15 +134,16 @@ impl Dialect {
     }
 
     /// OpenCL 1.2 has no atomic addition of floats.
-    pub(super) fn float_addition(self, scalar: Scalar) -> Option<String> {
-        let (bits, swap) = (scalar.bits(), self.atomic(AtomicOp::CompareAndSwap, scalar));
+    pub(super) fn float_addition(self, scalar: Scalar, pointer: Scalar) -> Option<String> {
+        let (bits, swap) = (scalar.bits(), self.atomic(AtomicOp::CompareAndSwap, scalar, pointer));
+        let (name, space) = (self.atomic(AtomicOp::Add, scalar, pointer), self.space(pointer));
         let old = self.reinterpret("old", scalar);
         let sum = self.reinterpret(&format!("{old} + value"), scalar.unsigned());
         let function = format!(
             "
-f{bits} add_f{bits}(__global f{bits}* at, f{bits} value) {{
+f{bits} {name}({space}f{bits}* at, f{bits} value) {{
     for (u{bits} old = 0;;) {{
-        u{bits} seen = {swap}((__global u{bits}*)at, old, {sum});
+        u{bits} seen = {swap}(({space}u{bits}*)at, old, {sum});
         if (seen == old) return {old};
         old = seen;
     }}

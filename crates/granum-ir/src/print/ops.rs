@@ -170,7 +170,7 @@ impl Printer<'_> {
             return format!("({place} = {value}, {value})");
         }
         if op == AtomicOp::Add && scalar.is_float() {
-            self.helpers.extend(dialect.float_addition(scalar));
+            self.helpers.extend(dialect.float_addition(scalar, pointer.scalar()));
         }
         let needs_own_type = matches!(op, AtomicOp::Min | AtomicOp::Max)
             || (op == AtomicOp::Add && scalar.is_float());
@@ -184,7 +184,8 @@ impl Printer<'_> {
         if op == AtomicOp::Load {
             list.push(self.operand(Operand::Const(carrier, 0)));
         }
-        let call = format!("{}({})", dialect.atomic(op, carrier), list.join(", "));
+        let call =
+            format!("{}({})", dialect.atomic(op, carrier, pointer.scalar()), list.join(", "));
         if through_bits { dialect.reinterpret(&call, scalar) } else { call }
     }
 }

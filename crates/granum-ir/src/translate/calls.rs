@@ -140,6 +140,7 @@ impl Translator {
             Intrinsic::Exclusive => return self.contribute(arguments.remove(1), false),
             Intrinsic::Inclusive => return self.contribute(arguments.remove(1), true),
             Intrinsic::TakeSlot => return self.take_slot(),
+            Intrinsic::AsAtomic => return self.atomic_scratch(arguments.remove(0)),
             Intrinsic::Put => return self.put(arguments),
             _ => {}
         }

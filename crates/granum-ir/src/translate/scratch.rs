@@ -8,9 +8,25 @@ use super::{Flow, InnerKind, Translator, Value, unsupported};
 use crate::code::{Op, Operand};
 use crate::syntax::{BinaryOp, Level};
 use crate::team::ScratchSize;
-use crate::{Scalar, ViewType};
+use crate::{Access, Scalar, ViewType};
 
 impl Translator {
+    /// The borrow checker keeps plain accesses away from the result, but only within one iteration.
+    pub(super) fn atomic_scratch(&mut self, scratch: Value) -> Flow {
+        let handle = self.handle(scratch)?;
+        let Some(&Op::Scratch(site)) = self.prover.op_of(handle.pointer) else {
+            unreachable!("only scratch has this method")
+        };
+        if self.teams.needs.scratch[site].depth != self.teams.depth {
+            return unsupported(
+                "an inner loop calls `atomic` on scratch from outside, so plain accesses could race \
+                 with it; write `let shared = scratch.atomic();` before the loop",
+            );
+        }
+        let ty = Rc::new(ViewType { access: Access::Atomic, ..(*handle.ty).clone() });
+        Ok(Handle { ty, ..handle }.into())
+    }
+
     /// A handle on zeros, in row-major order.
     pub(super) fn scratch(&mut self, ty: &ViewType, level: Level, given: Value) -> Flow {
         let (mut extents, mut strides, mut len) = (Vec::new(), Vec::new(), Operand::size(1));

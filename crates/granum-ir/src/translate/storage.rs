@@ -224,7 +224,7 @@ fn chosen_at_run_time(value: &Value) -> Flow<()> {
     match value {
         Value::Withheld(name) => super::views::withheld(name),
         Value::Parts(..) => unsupported(
-            "scratch is assigned as a whole, or chosen at run time; give it an axis more, and choose an index there",
+            "scratch or a piece of a written view is assigned as a whole, or chosen at run time; choose an index instead",
         ),
         _ => unsupported(
             "a `&mut` reference is chosen at run time; choose an index instead, or write in each branch",

@@ -84,12 +84,16 @@ fn scratch_must_be_bounded_and_stay_put(dev: &Device) -> Result<()> {
     assert_refuses!(dev, "`extent.min(limit)`", |t, team| {
         team.scratch::<f64, 1>([list[t]]);
     });
-    assert_refuses!(dev, "scratch is assigned as a whole", |_, team| {
+    assert_refuses!(dev, "is assigned as a whole", |_, team| {
         let mut last = team.scratch::<f64, 1>([4]);
         for _ in 0..2 {
             last[0] += 1.0;
             last = team.scratch([4]);
         }
+    });
+    assert_refuses!(dev, "before the loop", |_, team| {
+        let mut counts = team.scratch::<u32, 1>([4]);
+        team.for_each(0..4, |j| counts[j] = counts.atomic()[0].fetch_add(1));
     });
     assert_refuses!(dev, "meet in one variable", |t, team| {
         let own = team.scratch::<usize, 1>([2]);

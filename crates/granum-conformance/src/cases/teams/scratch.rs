@@ -10,6 +10,7 @@ use crate::cases::support::assert_refused;
 pub const CASES: &[Case] = &[
     case!(what_one_loop_writes_the_next_reads_anywhere).in_sanitizer_subset(),
     case!(each_iteration_gets_zeros_of_its_own).in_sanitizer_subset(),
+    case!(scratch_can_be_atomic_for_a_while).in_sanitizer_subset(),
     case!(the_limit_is_the_same_on_every_device),
 ];
 
@@ -80,6 +81,36 @@ fn each_iteration_gets_zeros_of_its_own(dev: &Device) -> Result<()> {
             }),
         )?;
         assert_eq!(sums.to_vec()?, expected.repeat(2));
+    }
+    Ok(())
+}
+
+fn scratch_can_be_atomic_for_a_while(dev: &Device) -> Result<()> {
+    for (threads, lanes) in SIZES {
+        let mut sums = View::<f64, 1>::zeros(dev, "sums", [3])?;
+        let mut counts = View::<u64, 2>::zeros(dev, "counts", [2, 3])?;
+        let total = sums.atomic();
+        dev.parallel_for(
+            "histogram",
+            (0..2).team_size(threads, lanes),
+            kernel!(|t, team| {
+                let (mut weights, mut hits) =
+                    (team.scratch::<f64, 1>([3]), team.scratch::<u64, 1>([3]));
+                weights[t] = 0.5;
+                let (weight, hit) = (weights.atomic(), hits.atomic());
+                team.for_each(0..100usize, |j| {
+                    weight[j % 3].fetch_add(j as f64);
+                    hit[j % (t + 2)].fetch_add(1);
+                });
+                hit[0].fetch_add(1000);
+                team.for_each(0..3, |bin| {
+                    total[bin].fetch_add(weights[bin]);
+                    counts[[t, bin]] = hits[bin];
+                });
+            }),
+        )?;
+        assert_eq!(sums.to_vec()?, [3366.5, 3234.5, 3300.0]);
+        assert_eq!(counts.to_vec()?, [1050, 50, 0, 1034, 33, 33]);
     }
     Ok(())
 }
