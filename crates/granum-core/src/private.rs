@@ -15,7 +15,7 @@ pub use crate::language::portable::{Held, PortableTypeCannotImplementDeref};
 pub use crate::language::printing::{print, print_in, printable};
 pub use crate::language::probe::{
     Call, Describe, HostFunction, PortableMethod, Slot, borrow_in, callee_in, constant_in, helper,
-    helper_parts, never, result_of, type_in,
+    helper_parts, is_twin, never, result_of, type_in,
 };
 pub use crate::launch::scan::kernel::{scan_kernel, scan_parts};
 pub use crate::team::team;

@@ -16,7 +16,10 @@ use syn::parse_macro_input;
 #[allow(missing_docs)]
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
-    finish(kernel::expand(&parse_macro_input!(input)))
+    let input = proc_macro2::TokenStream::from(input);
+    let parsed =
+        syn::parse2(input.clone()).or_else(|error| body::check_commas(input).and(Err(error)));
+    finish(parsed.and_then(|closure| kernel::expand(&closure)))
 }
 
 #[allow(missing_docs)]

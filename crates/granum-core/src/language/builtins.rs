@@ -1,13 +1,14 @@
 //! Faults on the host, and what kernels can do with arrays.
 
+use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 use granum_ir::fault;
 use granum_ir::syntax::Intrinsic;
 
 use super::handles::At;
-use super::probe::{Describe, intrinsic, never};
-use crate::{Atomic, AtomicView, ViewRef, portable};
+use super::probe::{Describe, Slot, intrinsic, never};
+use crate::{Atomic, AtomicView, DualView, In, ViewRef, portable};
 
 /// Ends the iteration. The launch turns this into a panic that names the kernel.
 #[cold]
@@ -51,6 +52,7 @@ impl<T, const N: usize> IndexMut<At<usize>> for [T; N] {
     message = "the elements of a device view can be reached only inside a kernel",
     label = "this runs on the host",
     note = "copy them to the host first, with `to_vec()`, `move_to(&Host)` or `deep_copy`",
+    note = "of a shared or pinned view, index `view.host()?` or `view.host_mut()?`",
     note = "a `#[portable]` function takes a view as `In`, `&mut Out` or `AtomicIn`",
     note = "the offset of a written view, as `k` in `y[i + k]`, is computed on the host"
 )]
@@ -77,6 +79,59 @@ impl<T, const R: usize, I: HostIndex> Index<I> for AtomicView<'_, T, R> {
     type Output = Atomic<T>;
 
     fn index(&self, _: I) -> &Atomic<T> {
+        never()
+    }
+}
+
+/// Nothing implements it. The impl below asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "a `DualView` has two sides, and is indexed through one of them",
+    note = "on the host, write `dual.host()?[i]` or `dual.host_mut()?[i]`"
+)]
+pub trait DualIndex {}
+
+#[doc(hidden)]
+impl<T, const R: usize, I: DualIndex> Index<I> for DualView<T, R> {
+    type Output = T;
+
+    fn index(&self, _: I) -> &T {
+        never()
+    }
+}
+
+/// A view that a kernel only reads, where a method is called on an element.
+#[repr(transparent)]
+pub struct ReadOnly<V, Late>(V, PhantomData<Late>);
+
+impl<T, const R: usize, M> In<'_, T, R, M> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn granum_read_only<Late>(&self, _: Slot<Late>) -> &ReadOnly<Self, Late> {
+        // SAFETY: the wrapper is transparent.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+}
+
+impl<V: Index<I>, I, Late> Index<I> for ReadOnly<V, Late> {
+    type Output = V::Output;
+
+    #[inline(always)]
+    fn index(&self, index: I) -> &V::Output {
+        &self.0[index]
+    }
+}
+
+/// Nothing implements it. The impl below asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "this method takes `&mut self`, but a method call does not count as writing the view",
+    label = "the kernel only reads this",
+    note = "borrow the element, as in `(&mut p[i]).advance()`"
+)]
+pub trait MutableElement {}
+
+// Rustc would pass over an impl that it knows to fail, so `Late` is inferred only after the body.
+impl<V: Index<I>, I, Late: MutableElement> IndexMut<I> for ReadOnly<V, Late> {
+    fn index_mut(&mut self, _: I) -> &mut V::Output {
         never()
     }
 }

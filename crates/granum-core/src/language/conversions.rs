@@ -2,6 +2,7 @@
 
 use super::capture::{Shared, Written};
 use super::handles::Raw;
+use super::probe::Slot;
 use crate::{
     AtomicIn, AtomicNumber, AtomicView, Element, Map, Portable, SubView, SubViewMut, View, ViewRef,
 };
@@ -178,7 +179,9 @@ impl<T: Portable> AsValue<T> for Probe<'_, T> {
     message = "a kernel cannot capture `{Self}`",
     label = "a device cannot hold this",
     note = "put host data into a device view first, with `View::from_vec(&device, ..)` or `view.move_to(&device)`",
-    note = "give your own type `#[derive(Clone, Copy, Portable)]`, or `#[derive(Views)]` if it holds views"
+    note = "give your own type `#[derive(Clone, Copy, Portable)]`, or `#[derive(Views)]` if it holds views",
+    note = "of a `DualView`, take a side first: `let x = dual.device()?;`",
+    note = "a `Result` lacks a `?` where it was made"
 )]
 pub trait Capturable {}
 
@@ -209,6 +212,12 @@ pub trait Place {
     fn granum_reborrow(&mut self) -> &mut Self {
         self
     }
+
+    /// [`In`](crate::In) has a method of this name, which goes first.
+    #[inline(always)]
+    fn granum_read_only(&self, _: Slot<()>) -> &Self {
+        self
+    }
 }
 
 impl<T: ?Sized> Place for T {}
@@ -217,6 +226,8 @@ impl<T: ?Sized> Place for T {}
     message = "a kernel cannot write to `{Self}`",
     label = "the kernel assigns to this",
     note = "a kernel writes only device views that it can borrow mutably: `View`, `&mut ViewRef`, `SubViewMut`",
+    note = "put host data into a device view first, with `View::from_vec(&device, ..)` or `view.move_to(&device)`",
+    note = "of a `DualView`, take a side first: `let x = dual.device_mut()?;`",
     note = "an atomic view is written by its methods, as in `bins[k].fetch_add(1)`"
 )]
 pub trait Writable<'a> {

@@ -80,7 +80,10 @@ pub fn callee_in<D: Describe>(_: Slot<D>) -> Fact {
 #[diagnostic::on_unimplemented(
     message = "a kernel can call a function only if it is `#[portable]`",
     label = "this one is not",
-    note = "put `#[portable]` on its definition; if it is not yours, call it before the launch and capture the result"
+    note = "put `#[portable]` on its definition; if it is not yours, call it before the launch and capture the result",
+    note = "a view takes square brackets: `x[i]`, `u[[i, j]]`",
+    note = "math functions are methods: `x.sqrt()`, `x.powi(2)`, `a.max(b)`",
+    note = "a closure must be written inside the kernel"
 )]
 pub trait PortableFunction {}
 
@@ -103,6 +106,29 @@ where
     note = "of `std`, a kernel has common methods of numbers and `Option`, and no iterators: write a `for` loop"
 )]
 pub trait PortableMethod {}
+
+/// A function with the arguments `A`.
+pub trait Takes<A> {
+    type Output;
+}
+
+macro_rules! takes {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<F: FnOnce($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?>
+            Takes<($($first, $($rest,)*)?)> for F
+        {
+            type Output = R;
+        }
+
+        $(takes!($($rest)*);)?
+    };
+}
+
+takes!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11);
+
+/// Lets a body name a function that it calls only through its twin, whose generics it gets. If that
+/// name is really a variable, the body then captures it, which [`conjure`] refuses.
+pub fn is_twin<A, F: Takes<A>, T: Takes<A, Output = (F::Output, D)>, D>(_: &F, _: Slot<T>) {}
 
 /// Takes apart what a twin returns.
 #[inline(always)]

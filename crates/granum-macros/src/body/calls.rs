@@ -14,18 +14,12 @@ const PRIMITIVES: [&str; 15] = [
     "u64", "usize",
 ];
 
-/// The twin of a free function hangs on a struct of the function's own name. Importing the name
-/// hides the stand-in of [`Rewriter::stand_ins`] only if there is such a struct.
-fn free_twin(function: &ExprPath) -> TokenStream {
-    let mut path = function.path.clone();
-    let last = path.segments.last_mut().expect("a path has a segment");
-    let (span, generics) = (last.ident.span(), std::mem::take(&mut last.arguments));
-    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
-    if names.next().is_some_and(|name| name == "swap") && names.next().is_some_and(|m| m == "mem") {
-        return quote_spanned!(span=> ::granum::__private::swap::portable #generics);
-    }
-    quote_spanned!(at(span)=> ({ use #path as PortableCallee; PortableCallee::portable #generics }))
-}
+/// The functions of C and Fortran that Rust has as methods.
+const MATH: &str = "abs acos asin atan atan2 cbrt ceil cos cosh erf exp fabs floor fma fmax fmin hypot \
+                    ln log log10 log2 max min pow powf powi round sin sinh sqrt tan tanh";
+
+/// The most arguments for which `Takes` is implemented.
+const MAX_COMPARED_ARGUMENTS: usize = 12;
 
 fn belongs_to_type(function: &ExprPath) -> bool {
     let owner = function.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
@@ -61,9 +55,38 @@ impl Rewriter {
         twin
     }
 
-    fn function_twin(&mut self, function: &ExprPath) -> TokenStream {
+    /// The twin of a free function hangs on a struct of the function's own name. Importing the name
+    /// hides the stand-in of [`Self::stand_ins`] only if there is such a struct.
+    fn free_twin(&mut self, function: &ExprPath, arguments: usize) -> TokenStream {
+        let mut path = function.path.clone();
+        let last = path.segments.last_mut().expect("a path has a segment");
+        let (span, generics) = (last.ident.span(), std::mem::take(&mut last.arguments));
+        let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+        if names.next().is_some_and(|name| name == "swap")
+            && names.next().is_some_and(|m| m == "mem")
+        {
+            return quote_spanned!(span=> ::granum::__private::swap::portable #generics);
+        }
+        let twin = quote_spanned!(at(span)=> use #path as PortableCallee; PortableCallee::portable #generics);
+        let Some(name) = path.get_ident() else { return quote_spanned!(at(span)=> ({ #twin })) };
+        // With a value of that name, the import resolves whatever the user meant by it.
+        let value = quote_spanned!(at(span)=> #[allow(unused_imports)] use ::granum::__private::never as #name;);
+        if MATH.split(' ').any(|math| name == math) || arguments > MAX_COMPARED_ARGUMENTS {
+            return quote_spanned!(at(span)=> ({ #value #twin }));
+        }
+        // Behind one such value rustc still finds a variable of the host, and speaks of imports.
+        // Behind two it does not, so the check must see to it that no variable hides the helper.
+        let (slot, holes) = (self.slot(span), (0..arguments).map(|_| quote!(_)));
+        self.checks.push(quote_spanned! {at(span)=>
+            ::granum::__private::is_twin::<(#(#holes,)*), _, _, _>(&#function, #slot);
+        });
+        let slot = unbound_by_borrows(&slot);
+        quote_spanned!(at(span)=> ::granum::__private::Slot::tie(#slot, { #value { #value #twin } }))
+    }
+
+    fn function_twin(&mut self, function: &ExprPath, arguments: usize) -> TokenStream {
         if !belongs_to_type(function) {
-            return free_twin(function);
+            return self.free_twin(function, arguments);
         }
         let mut twin = function.clone();
         let last = twin.path.segments.last_mut().expect("a path has a segment");
@@ -102,7 +125,8 @@ impl Rewriter {
             let fields = call.args.iter().enumerate().map(|(at, value)| (Member::from(at), value));
             return self.construct(span, &function.path, fields.collect(), None);
         }
-        let (twin, (hosts, data)) = (self.function_twin(function), unzip(self.all(&call.args)?));
+        let (twin, (hosts, data)) =
+            (self.function_twin(function, call.args.len()), unzip(self.all(&call.args)?));
         let (host, callee) = self.through_twin(span, quote_spanned!(at(span)=> #twin(#(#hosts),*)));
         Ok(Both { host, data: quote!(E::Call(#callee, &[#(#data),*])) })
     }
@@ -114,9 +138,10 @@ impl Rewriter {
         if let Some(point) = self.scan_point(call)? {
             return Ok(point);
         }
+        super::habits::check_method(call)?;
         let measures = ["extents", "extent", "len", "is_empty", "contains", "starts"];
         let measures = measures.iter().any(|name| call.method == name);
-        let usage = if measures { Use::Measure } else { Use::Read };
+        let usage = if measures { Use::Measure } else { Use::Receiver };
         let Both { host: receiver, data: receiver_data } = self.expr_for(&call.receiver, usage)?;
         let (hosts, data) = unzip(self.all(&call.args)?);
         let (span, twin, generics) = (call.span(), self.method_twin(&call.method), &call.turbofish);

@@ -204,6 +204,7 @@ impl Rewriter {
                 Ok(Both { host, data: quote!(Sequence::StepBy(&#data, #step_data)) })
             }
             array => {
+                super::habits::check_no_iterator(array)?;
                 let Both { host, data } = self.expr(array)?;
                 let host = quote_spanned!(span=> ::granum::__private::items(#host));
                 Ok(Both { host, data: quote!(Sequence::Array(#data)) })

@@ -93,8 +93,7 @@ impl InnerLoop {
     pub fn check(&self) -> syn::Result<()> {
         for write in self.accesses.iter().filter(|access| access.writes) {
             let view = &write.view;
-            let is_same_view =
-                |other: &&Access| other.view.below(view).is_some_and(<[_]>::is_empty);
+            let is_same_view = |other: &&Access| other.view.is(view);
             for other in [write].into_iter().chain(self.accesses.iter().filter(is_same_view)) {
                 let may_agree = |k: usize| {
                     write.axes.iter().zip(&other.axes).any(|pair| match pair {

@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod expr;
+mod habits;
 mod inner;
 mod inner_races;
 mod macros;
@@ -20,12 +21,13 @@ use syn::spanned::Spanned;
 use syn::{Expr, Item, Stmt};
 
 pub use expr::member_name;
+pub use habits::check_commas;
 pub use inner::SCAN_POINTS;
 pub use pattern::Refutable;
 pub use scope::{Name, Scope};
 
 use crate::at;
-use crate::kernel::Captures;
+use crate::kernel::{Captures, Place};
 use places::Use;
 
 /// One piece of a body in its two forms.
@@ -62,10 +64,14 @@ pub struct Rewriter {
     pub scope: Scope,
     /// Only a kernel has captures.
     pub captures: Option<Captures>,
+    /// The captures that an earlier pass found to be written.
+    pub written: Vec<Place>,
     /// The constants and imports at the top of the body, which both forms need to see.
     pub items: Vec<Item>,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
+    /// Statements that do nothing, and that rustc checks after the body.
+    checks: Vec<TokenStream>,
     /// The names of the twins of all methods that the body calls.
     methods: BTreeSet<String>,
     /// How many closures of the user's enclose the current expression.
@@ -115,7 +121,7 @@ impl Rewriter {
         let Header { name, parameters, borrows_self_mutably, span } = header;
         let (patterns, parameters) = unzip(parameters);
         let (Both { host, data }, slots, facts) = (body, &self.slots, &self.facts);
-        let (locals, stand_ins) = (self.scope.names(), self.stand_ins());
+        let (locals, stand_ins, checks) = (self.scope.names(), self.stand_ins(), &self.checks);
         let some = quote_spanned!(at(span)=> ::core::option::Option::Some(#host));
         quote_spanned! {Span::mixed_site()=>
             #[inline(always)]
@@ -127,6 +133,7 @@ impl Rewriter {
                 match call {
                     ::granum::__private::Call::Run((#(#patterns,)*)) => #some,
                     ::granum::__private::Call::Describe(description) => {
+                        #(#checks)*
                         description.set(
                             {
                                 #[allow(unused_imports)]

@@ -86,6 +86,7 @@ impl Rewriter {
         let kind = classify(op);
         let usage = if matches!(kind, Some((_, _, true))) { Use::Write } else { Use::Read };
         if usage == Use::Write {
+            super::habits::check_assigned(&binary.left)?;
             self.check_inner_assignment(&binary.left)?;
         }
         let Both { host: left, data: left_data } = self.expr_for(&binary.left, usage)?;

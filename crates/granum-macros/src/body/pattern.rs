@@ -28,17 +28,6 @@ fn looks_like_variant(path: &syn::ExprPath) -> bool {
         && name.contains(char::is_lowercase)
 }
 
-/// An array would coerce to a slice, whose length a device does not keep.
-fn refuse_slice(ty: &Type) -> syn::Result<()> {
-    match ty {
-        Type::Reference(reference) => refuse_slice(&reference.elem),
-        Type::Slice(_) => {
-            refuse(ty, "a kernel has no slices; take an array `[T; N]`, or a view as `In<T, 1>`")
-        }
-        _ => Ok(()),
-    }
-}
-
 impl Rewriter {
     /// Declares `name`. The `@ _` makes rustc refuse a lower-case constant, which would not bind.
     pub fn binding(&mut self, name: &Ident, mutability: Option<Token![mut]>) -> Both {
@@ -177,7 +166,7 @@ impl Rewriter {
 
     /// The pattern before a `:`. A `&mut` may coerce to a written `&`, and the data must follow.
     pub fn typed_pattern(&mut self, typed: &PatType, refutable: Refutable) -> syn::Result<Both> {
-        refuse_slice(&typed.ty)?;
+        super::habits::check_type(&typed.ty)?;
         let Both { host, data } = self.pattern(&typed.pat, refutable)?;
         let is_shared = matches!(&*typed.ty, Type::Reference(ty) if ty.mutability.is_none());
         Ok(Both { host, data: if is_shared { quote!(P::Reference(&#data)) } else { data } })

@@ -7,7 +7,7 @@ use syn::{Expr, ExprAssign, ExprField, ExprIndex, ExprReference};
 use super::expr::member_name;
 use super::{Both, Name, Rewriter, peel, refuse};
 use crate::at;
-use crate::kernel::{Access, Place};
+use crate::kernel::{Access, Capture, Place};
 
 /// What is done with a place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub(super) enum Use {
     Write,
     /// It is indexed or asked for its extents, which suits a written view too.
     Measure,
+    /// A method is called on it or on a part of it. That counts as a read.
+    Receiver,
 }
 
 impl Use {
@@ -27,12 +29,23 @@ impl Use {
     }
 
     pub fn of_container(self) -> Self {
-        if self.writes() { Self::Write } else { Self::Read }
+        match self {
+            Self::Assign | Self::Write => Self::Write,
+            Self::Read | Self::Measure => Self::Read,
+            Self::Receiver => Self::Receiver,
+        }
     }
 }
 
 fn is_full_range(expr: &Expr) -> bool {
     matches!(peel(expr), Expr::Range(range) if range.start.is_none() && range.end.is_none())
+}
+
+fn is_slice(index: &ExprIndex) -> bool {
+    match peel(&index.index) {
+        Expr::Array(axes) => axes.elems.iter().any(is_full_range),
+        single => is_full_range(single),
+    }
 }
 
 impl Rewriter {
@@ -47,22 +60,39 @@ impl Rewriter {
     pub(super) fn capture(&mut self, expr: &Expr, usage: Use) -> syn::Result<Option<Both>> {
         let Some(place) = self.free_place(expr, false) else { return Ok(None) };
         if usage.writes() {
-            return Err(syn::Error::new_spanned(
-                expr,
-                format!(
-                    "every iteration would write `{place}`, which is a data race\n\
-                     to combine a value from each iteration, return it to `parallel_reduce`\n\
-                     to write a view, name the iteration's own part, as in `{place}[i]` or `&mut {place}[[.., i]]`"
-                ),
-            ));
+            let temporary = match usage == Use::Assign && place.fields.is_empty() {
+                true => format!("for a temporary, declare it in the kernel: `let {place} = ..;`\n"),
+                false => String::new(),
+            };
+            let message = format!(
+                "every iteration would write `{place}`, which is a data race\n{temporary}\
+                 to combine a value from each iteration, return it: `dev.parallel_reduce(label, 0..n, Sum, kernel!(|i| x[i]))`\n\
+                 if it is a view, name the iteration's own part, as in `&mut {place}[i]` or `&mut {place}[[.., i]]`"
+            );
+            return refuse(expr, &message);
         }
-        Ok(Some(self.use_capture(place, (usage == Use::Read).then(|| Access::Whole(expr.clone())))))
+        Ok(Some(
+            self.use_capture(place, (usage != Use::Measure).then(|| Access::Whole(expr.clone()))),
+        ))
     }
 
     fn use_capture(&mut self, place: Place, access: Option<Access>) -> Both {
         let captures = self.captures.as_mut().expect("only a kernel has free places");
         let (name, local) = captures.note(place, access, &mut self.scope);
         Both { host: quote!(#name), data: quote!(E::Local(#local)) }
+    }
+
+    fn capture_of(&mut self, place: &Place) -> &mut Capture {
+        let mut captures = self.captures.iter_mut().flat_map(|captures| &mut captures.0);
+        captures.find(|known| place.is(&known.place)).expect("its use was noted")
+    }
+
+    /// Has rustc explain itself if a method of one of the view's elements takes `&mut self`.
+    fn guard(&mut self, place: &Place, Both { host, data }: Both) -> Both {
+        self.capture_of(place).is_guarded = true;
+        let slot = self.slot(place.root.span());
+        self.checks.push(quote!(::granum::__private::Slot::tie(#slot, ());));
+        Both { host: quote_spanned!(slot.span()=> #host.granum_read_only(#slot)), data }
     }
 
     pub(super) fn field(&mut self, field: &ExprField, usage: Use) -> syn::Result<Both> {
@@ -76,9 +106,23 @@ impl Rewriter {
         let Both { host: base, data: base_data } = match self.free_place(&index.expr, true) {
             Some(place) => {
                 let access = Access::indexed(index, usage.writes(), &self.scope);
-                self.use_capture(place, Some(access))
+                let is_written = self.written.iter().any(|known| place.is(known));
+                let base = self.use_capture(place.clone(), Some(access));
+                if usage == Use::Receiver && !is_written && !is_slice(index) {
+                    self.guard(&place, base)
+                } else {
+                    base
+                }
             }
-            None => self.expr_for(&index.expr, usage.of_container())?,
+            None => {
+                let base = self.expr_for(&index.expr, usage.of_container())?;
+                if let Expr::Index(first) = peel(&index.expr)
+                    && let Some(place) = self.free_place(&first.expr, true)
+                {
+                    self.capture_of(&place).second_brackets.push(index.clone());
+                }
+                base
+            }
         };
         let span = at(index.bracket_token.span.join());
         let axes = match peel(&index.index) {
@@ -139,11 +183,20 @@ impl Rewriter {
             Both { host: quote_spanned!(span=> &mut #host), data: quote!(E::BorrowMut(&#data)) }
         } else {
             let Both { host, data } = self.expr(&reference.expr)?;
-            Both { host: quote_spanned!(span=> &#host), data: quote!(E::Borrow(&#data)) }
+            // Rustc offers to remove a needless `&` only where both ends have the user's spans.
+            let host = match self.free_place(&reference.expr, false) {
+                Some(place) => quote_spanned!(reference.and_token.span=> &)
+                    .into_iter()
+                    .chain(quote_spanned!(place.span()=> (#host)))
+                    .collect(),
+                None => quote_spanned!(span=> &#host),
+            };
+            Both { host, data: quote!(E::Borrow(&#data)) }
         })
     }
 
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> syn::Result<Both> {
+        super::habits::check_assigned(&assign.left)?;
         self.check_inner_assignment(&assign.left)?;
         let Both { host: place, data: place_data } = self.expr_for(&assign.left, Use::Assign)?;
         let (Both { mut host, data }, equals) = (self.expr(&assign.right)?, assign.eq_token);

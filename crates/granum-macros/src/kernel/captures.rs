@@ -4,7 +4,7 @@ use std::fmt;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Expr, Member};
+use syn::{Expr, ExprIndex, Member};
 
 use super::Access;
 use crate::at;
@@ -30,6 +30,10 @@ impl Place {
             }
             _ => None,
         }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.below(other).is_some_and(<[_]>::is_empty)
     }
 
     /// The fields that lead from `outer` to this place, if it lies within `outer`.
@@ -60,6 +64,10 @@ pub struct Capture {
     pub name: Ident,
     pub local: usize,
     pub accesses: Vec<Access>,
+    /// Its uses of the form `u[i][j]`.
+    pub second_brackets: Vec<ExprIndex>,
+    /// Whether the body took it to be only read, before a method call on an element.
+    pub is_guarded: bool,
 }
 
 impl Capture {
@@ -80,12 +88,18 @@ impl Captures {
         scope: &mut Scope,
     ) -> (Ident, usize) {
         let span = at(place.root.span());
-        let known =
-            self.0.iter().position(|known| place.below(&known.place).is_some_and(<[_]>::is_empty));
+        let known = self.0.iter().position(|known| place.is(&known.place));
         let position = known.unwrap_or_else(|| {
             let name = format_ident!("_capture{}", self.0.len(), span = span);
             let local = scope.hidden(place.to_string().replace('.', "_"));
-            self.0.push(Capture { place, name, local, accesses: Vec::new() });
+            self.0.push(Capture {
+                place,
+                name,
+                local,
+                accesses: Vec::new(),
+                second_brackets: Vec::new(),
+                is_guarded: false,
+            });
             self.0.len() - 1
         });
         let capture = &mut self.0[position];

@@ -9,12 +9,11 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprClosure, Lit, Pat, ReturnType};
 
-pub use captures::{Captures, Place};
+pub use captures::{Capture, Captures, Place};
 pub use race::{Access, Affine, Token, flatten, mentions};
 
 use crate::at;
 use crate::body::{Both, Header, Refutable, Rewriter, allow_generated, member_name, peel};
-use captures::Capture;
 use race::{ParallelIndex, find_pin};
 use second::Second;
 
@@ -37,16 +36,20 @@ struct Index {
 }
 
 pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
-    let closure = match peel(input) {
+    match peel(input) {
         Expr::Closure(closure)
             if matches!(closure.inputs.len(), 1 | 2) && closure.asyncness.is_none() =>
         {
-            closure
+            expand_closure(closure, Vec::new())
         }
-        Expr::Closure(closure) => return Err(second::too_many_indices(closure)),
-        other => return Err(syn::Error::new_spanned(other, "write a closure: `kernel!(|i| ..)`")),
-    };
+        Expr::Closure(closure) => Err(second::too_many_indices(closure)),
+        other => Err(syn::Error::new_spanned(other, "write a closure: `kernel!(|i| ..)`")),
+    }
+}
+
+fn expand_closure(closure: &ExprClosure, written: Vec<Place>) -> syn::Result<TokenStream> {
     let mut rewriter = Rewriter::default();
+    rewriter.written = written;
     rewriter.captures = Some(Captures::default());
     let index = index(closure, &mut rewriter)?;
     let second = Second::of(closure, &mut rewriter)?;
@@ -55,6 +58,10 @@ pub fn expand(input: &Expr) -> syn::Result<TokenStream> {
         body => rewriter.expr(body)?,
     };
     let captures = rewriter.captures.take().unwrap_or_default().0;
+    let written = || captures.iter().filter(|capture| capture.is_written());
+    if written().any(|capture| capture.is_guarded) {
+        return expand_closure(closure, written().map(|capture| capture.place.clone()).collect());
+    }
     let (conversions, withheld) = convert(&captures, &index)?;
 
     // Captures travel as nested pairs, which need no impl for each length.

@@ -207,16 +207,7 @@ pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Res
             (expr, (0..axes.len()).filter_map(pin).collect())
         });
         if pins.is_empty() {
-            let wanted =
-                if name == "_" { "each index of the kernel".into() } else { format!("`{name}`") };
-            let message = format!(
-                "two iterations could write the same element of `{place}`, which is a data race{hint}\n\
-                 {wanted} must stand on an axis of its own, plus or minus something that is fixed \
-                 for the launch\n\
-                 to write elsewhere, take `let shared = {place}.atomic();` and call \
-                 `shared[k].store(..)` or `shared[k].fetch_add(..)`"
-            );
-            return Err(syn::Error::new_spanned(expr, message));
+            return Err(unpinned(capture, expr, name, hint));
         }
         pins.retain(|pin| {
             stands_on(pin.axis).is_some_and(|at| at.offset_key() == pin.offset.offset_key())
@@ -232,4 +223,34 @@ pub fn find_pin(capture: &Capture, index: ParallelIndex, name: &str) -> syn::Res
         }
     }
     Ok(agreed.expect("a written view has an access").1.swap_remove(0))
+}
+
+/// Explains the write `expr`, in which the index `name` has no axis.
+fn unpinned(capture: &Capture, expr: &Expr, name: &str, hint: &str) -> syn::Error {
+    let place = &capture.place;
+    let has_index = |expr: &Expr| mentions(expr.to_token_stream(), &|ident| ident == name);
+    if let Some(chain) = capture.second_brackets.iter().find(|chain| has_index(&chain.index)) {
+        let message = format!(
+            "a view takes all its indices at once: write `{place}[[i, j]]`\n\
+             if its elements are arrays, `{name}` must index the view, or else this is a data race"
+        );
+        return syn::Error::new_spanned(chain, message);
+    }
+    let wanted = if name == "_" { "each index of the kernel".into() } else { format!("`{name}`") };
+    let multiplies = |expr: &Expr| expr.to_token_stream().to_string().contains(" * ");
+    let reshape = match expr {
+        Expr::Index(write) if has_index(&write.index) && multiplies(&write.index) => format!(
+            "for an index such as `i * n + j`, take `let mut rows = {place}.reshape_mut([m, n])?;` \
+             and write `rows[[i, j]]`\n"
+        ),
+        _ => String::new(),
+    };
+    let message = format!(
+        "two iterations could write the same element of `{place}`, which is a data race{hint}\n\
+         {wanted} must stand on an axis of its own, plus or minus something that is fixed for the launch\n\
+         {reshape}\
+         to write elsewhere, call `shared[k].fetch_add(..)` or `shared[k].store(..)` in place of `+=` or `=`, \
+         on an atomic view: `let shared = {place}.atomic();`"
+    );
+    syn::Error::new_spanned(expr, message)
 }
