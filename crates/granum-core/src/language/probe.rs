@@ -128,6 +128,21 @@ takes!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11);
 
 /// Lets a body name a function that it calls only through its twin, whose generics it gets. If that
 /// name is really a variable, the body then captures it, which [`conjure`] refuses.
+///
+/// ```compile_fail,E0080
+/// # extern crate granum_core as granum;
+/// use granum::prelude::*;
+///
+/// #[portable]
+/// fn twice(i: usize) -> usize {
+///     2 * i
+/// }
+///
+/// fn main() {
+///     let twice = |i: usize| 3 * i;
+///     let _ = Device::new("serial").unwrap().parallel_reduce("", 0..2, Sum, kernel!(|i| twice(i)));
+/// }
+/// ```
 pub fn is_twin<A, F: Takes<A>, T: Takes<A, Output = (F::Output, D)>, D>(_: &F, _: Slot<T>) {}
 
 /// Takes apart what a twin returns.
@@ -146,7 +161,12 @@ pub fn never() -> ! {
 /// `F` must be the type of a closure or of a function item.
 #[inline(always)]
 pub(crate) unsafe fn conjure<F: Copy>() -> F {
-    const { assert!(size_of::<F>() == 0, "a kernel can take nothing but its captures from outside") };
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "a kernel can take nothing but its captures from outside; does a closure of the host hide a helper?"
+        )
+    };
     // SAFETY: it has no bytes, and it is inhabited.
     unsafe { std::mem::zeroed() }
 }
