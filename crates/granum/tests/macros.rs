@@ -101,3 +101,37 @@ fn a_mutable_reference_passes_for_a_shared_one() -> Result<()> {
     assert_eq!(Device::new("serial")?.parallel_reduce("coerced", 0..3, Sum, coerced)?, 4.0);
     Ok(())
 }
+
+#[derive(Clone, Copy, Portable, Element)]
+struct Counter(u32);
+
+#[portable]
+impl Counter {
+    fn count(&self) -> &u32 {
+        &self.0
+    }
+
+    fn add(&mut self, more: u32) {
+        self.0 += more;
+    }
+}
+
+#[test]
+fn elements_have_methods_whether_or_not_their_view_is_written() -> Result<()> {
+    let dev = Device::new("serial")?;
+    let read = View::from_vec(&dev, "read", [2], vec![Counter(1), Counter(2)])?;
+    let mut written = View::from_vec(&dev, "written", [2], vec![Counter(10), Counter(20)])?;
+    let total = dev.parallel_reduce(
+        "add",
+        0..2,
+        Sum,
+        kernel!(|i| {
+            let more = read[1 - i].count();
+            written[i].add(*more);
+            written[i].0 *= 2;
+            *written[i].count()
+        }),
+    )?;
+    assert_eq!(total, 66);
+    Ok(())
+}

@@ -1,0 +1,8 @@
+use granum::{Result, prelude::*};
+
+fn run(dev: &Device, y: &mut View<f64, 1>) -> Result<()> {
+    dev.parallel_for("", 0..9, kernel!(|i| y[i] = sqrt(y[i])))
+//                                                ^ `x.sqrt()`
+}
+
+fn main() {}
