@@ -3,7 +3,7 @@
 use std::{mem, thread};
 
 use granum::prelude::*;
-use granum::{Blocks, DualView, ErrorKind, Executor, Graph, Result, SharedView};
+use granum::{Blocks, DualView, ErrorKind, Executor, Graph, Result, Segments, SharedView};
 
 use super::{LEN, add, constant};
 use crate::case::{Case, case};
@@ -14,6 +14,7 @@ pub const CASES: &[Case] = &[
     case!(kernels_copies_and_fills_run_at_each_replay_and_not_before).in_sanitizer_subset(),
     case!(a_graph_keeps_the_values_that_its_kernels_captured),
     case!(a_reduction_into_a_view_feeds_the_next_node),
+    case!(teams_are_replayed_with_their_scratch_and_tables),
     case!(a_graph_owns_and_zeroes_its_temporaries).in_sanitizer_subset(),
     case!(a_replay_is_ordered_with_other_queues_and_the_host),
     case!(a_replay_must_be_lent_all_that_it_uses),
@@ -96,6 +97,29 @@ fn a_reduction_into_a_view_feeds_the_next_node(dev: &Device) -> Result<()> {
         queue.replay(&mut graph, (&ones, &mut y, &mut sums))?;
     }
     assert_eq!(sums.to_vec()?, [3, 2, 3].map(|round| round * LEN as u32));
+    Ok(())
+}
+
+fn teams_are_replayed_with_their_scratch_and_tables(dev: &Device) -> Result<()> {
+    let mut x = View::from_vec(dev, "x", [5], vec![1u32, 2, 3, 4, 5])?;
+    let mut total = View::<u32, 0>::zeros(dev, "total", [])?;
+    let segments = Segments::new(&*View::from_vec(dev, "offsets", [3], vec![0u32, 3, 5])?)?;
+    let mut graph = dev.record("reversals", || {
+        let mut rows = x.segments_mut(&segments);
+        let reverse = kernel!(|t, team| {
+            let (len, mut old) = (segments.len_of(t), team.large_scratch::<u32, 1>([3]));
+            team.for_each(0..len, |k| old[k] += rows[[t, k]]);
+            team.for_each(0..len, |k| rows[[t, k]] = 2 * old[len - 1 - k]);
+            old[0]
+        });
+        dev.parallel_reduce_into("reverse", 0..2, Sum, &mut total, reverse)
+    })?;
+    // The graph keeps the table, and each queue has its own room for the scratch.
+    drop(segments);
+    for queue in [dev.new_queue()?, dev.clone(), dev.clone()] {
+        queue.replay(&mut graph, (&mut x, &mut total))?;
+    }
+    assert_eq!((x.to_vec()?, total.to_vec()?), (vec![24, 16, 8, 40, 32], vec![20]));
     Ok(())
 }
 
