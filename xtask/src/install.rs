@@ -1,4 +1,4 @@
-//! Installs the device simulators and compilers that the tests use.
+//! Installs the device simulators, compilers and MPI libraries that the tests use.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -7,9 +7,18 @@ use anyhow::{Context, Result};
 
 use crate::process::{Run, command};
 
-const DEBIAN_PACKAGES: [&str; 4] = ["pocl-opencl-icd", "ocl-icd-libopencl1", "oclgrind", "g++"];
+const DEBIAN_PACKAGES: [&str; 7] = [
+    "pocl-opencl-icd",
+    "ocl-icd-libopencl1",
+    "oclgrind",
+    "g++",
+    "openmpi-bin",
+    "mpich",
+    "iproute2",
+];
 const NVRTC_VERSION: &str = "13.0.88";
 const HIP_VERSION: &str = "6.3.3";
+const MPICH_VERSION: &str = "5.0.2";
 
 /// Installs what is missing, and sets this process's environment so that its children find it.
 ///
@@ -18,11 +27,7 @@ const HIP_VERSION: &str = "6.3.3";
 ///
 /// A failed installation is only reported: the probe of each back end decides what it costs.
 pub fn prepare() -> Result<Option<PathBuf>> {
-    let cache = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cache")))
-        .context("neither XDG_CACHE_HOME nor HOME is set")?
-        .join("granum-tests");
+    let cache = cache()?;
     let nvrtc = cache.join(format!("nvrtc-{NVRTC_VERSION}"));
 
     let mut packages: Vec<_> = DEBIAN_PACKAGES.into_iter().filter(|p| !is_installed(p)).collect();
@@ -39,8 +44,9 @@ pub fn prepare() -> Result<Option<PathBuf>> {
     {
         eprintln!("could not install NVRTC: {error:#}");
     }
-    let rocm = install_hip(&cache.join(format!("hip-{HIP_VERSION}")))
-        .inspect_err(|error| eprintln!("could not install hiprtc with micromamba: {error:#}"));
+    let rocm =
+        install_conda(&cache.join(format!("hip-{HIP_VERSION}")), "hip-runtime-amd", HIP_VERSION)
+            .inspect_err(|error| eprintln!("could not install hiprtc with micromamba: {error:#}"));
 
     let mut libraries = vec![nvrtc.join("nvidia/cu13/lib")];
     libraries.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
@@ -59,6 +65,19 @@ pub fn prepare() -> Result<Option<PathBuf>> {
         }
     }
     Ok(rocm.ok())
+}
+
+/// Installs an MPI that has the standard ABI, which Debian's lack, and returns its folder.
+pub fn mpich_5() -> Result<PathBuf> {
+    install_conda(&cache()?.join(format!("mpich-{MPICH_VERSION}")), "mpich", MPICH_VERSION)
+}
+
+fn cache() -> Result<PathBuf> {
+    Ok(env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache")))
+        .context("neither XDG_CACHE_HOME nor HOME is set")?
+        .join("granum-tests"))
 }
 
 fn is_installed(package: &str) -> bool {
@@ -94,18 +113,18 @@ fn install_nvrtc(folder: &Path) -> Result<()> {
     Ok(fs::rename(partial, folder)?)
 }
 
-fn install_hip(folder: &Path) -> Result<PathBuf> {
+fn install_conda(folder: &Path, package: &str, version: &str) -> Result<PathBuf> {
     // An environment holds its own path and cannot be renamed, so a file marks it as whole.
     let mark = folder.join("installed");
     if !mark.exists() {
-        println!("installing HIP {HIP_VERSION} into {}", folder.display());
+        println!("installing {package} {version} into {}", folder.display());
         if folder.exists() {
             fs::remove_dir_all(folder)?;
         }
         command("micromamba", 10)
             .args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"])
             .arg(folder)
-            .arg(format!("hip-runtime-amd={HIP_VERSION}"))
+            .arg(format!("{package}={version}"))
             .run()?;
         fs::write(mark, "")?;
     }

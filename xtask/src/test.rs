@@ -8,13 +8,13 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::checks::{Checks, REAL_GPUS};
-use crate::process::{Run, cargo};
+use crate::process::{Run, cargo, command};
 use crate::workspace::Workspace;
 use crate::{install, vectors};
 
 type Step = fn(&mut Checks) -> Result<()>;
 
-const STEPS: [(&str, Step); 11] = [
+const STEPS: [(&str, Step); 12] = [
     ("fmt", |_| cargo("fmt --all --check").run()),
     ("clippy", clippy),
     ("tests", tests),
@@ -25,6 +25,7 @@ const STEPS: [(&str, Step); 11] = [
     ("surface", surface),
     ("examples", examples),
     ("matrices", matrices),
+    ("remote", remote),
     ("vectors", vector_instructions),
 ];
 
@@ -161,6 +162,28 @@ fn matrices(checks: &mut Checks) -> Result<()> {
     let Some(folder) = checks.outside("the public matrices", folder.into()) else { return Ok(()) };
     let devices = checks.devices()?.join(",");
     named_test("matrices").env("GRANUM_MATRICES", folder).env("GRANUM_TEST_DEVICES", devices).run()
+}
+
+fn remote(checks: &mut Checks) -> Result<()> {
+    let mut suite = named_test("ranks");
+    suite.env("GRANUM_TEST_DEVICES", checks.devices()?.join(","));
+    let probes: [(_, _, &[_]); 4] = [
+        ("Open MPI", "OpenMpi/", &["mpirun.openmpi", "--version"]),
+        ("OpenSHMEM", "Shmem/", &["oshrun", "--version"]),
+        ("MPICH", "Mpich/", &["mpirun.mpich", "--version"]),
+        ("two hosts", "/TwoHosts/", &["crates/granum-remote/tests/ranks/two-hosts", "run", "true"]),
+    ];
+    for (what, jobs, probe) in probes {
+        if let Err(error) = command(probe[0], 1).args(&probe[1..]).read() {
+            checks.missing.insert(what, format!("{error:#}"));
+            suite.arg(format!("--skip={jobs}"));
+        }
+    }
+    match install::mpich_5() {
+        Ok(folder) => _ = suite.env("GRANUM_TEST_MPICH_5", folder),
+        Err(error) => _ = checks.missing.insert("the MPI 5 ABI", format!("{error:#}")),
+    }
+    suite.run()
 }
 
 fn vector_instructions(checks: &mut Checks) -> Result<()> {

@@ -1,0 +1,28 @@
+//! One program on many ranks, over MPI or OpenSHMEM, which are loaded at run time.
+//!
+//! Start from [`World::run`].
+#![cfg(unix)]
+
+// The macros name `::granum`.
+extern crate granum_core as granum;
+
+mod exchange;
+mod message;
+mod transport;
+mod world;
+
+use granum::{Error, ErrorKind};
+pub use world::World;
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+fn unavailable(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unavailable, message)
+}
+
+/// Locks regardless of poison, since a rank that panicked must still be able to end the job.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

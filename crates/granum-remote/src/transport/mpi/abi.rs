@@ -1,0 +1,118 @@
+//! The three binary interfaces of MPI.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use granum::Result;
+
+use crate::transport::library::{address, functions, symbol};
+use crate::unavailable;
+
+/// Room for any library's `MPI_Status`.
+#[derive(Default)]
+#[repr(C, align(8))]
+pub(super) struct Status(pub [c_int; 8]);
+
+// `H` is the type of every handle.
+functions!(Functions<H> {
+    MPI_Initialized(*mut c_int) -> c_int;
+    MPI_Finalized(*mut c_int) -> c_int;
+    MPI_Init_thread(*mut c_int, *mut c_void, c_int, *mut c_int) -> c_int;
+    MPI_Query_thread(*mut c_int) -> c_int;
+    MPI_Is_thread_main(*mut c_int) -> c_int;
+    MPI_Finalize() -> c_int;
+    MPI_Abort(H, c_int) -> c_int;
+    MPI_Error_string(c_int, *mut c_char, *mut c_int) -> c_int;
+    MPI_Comm_dup(H, *mut H) -> c_int;
+    MPI_Comm_free(*mut H) -> c_int;
+    MPI_Comm_rank(H, *mut c_int) -> c_int;
+    MPI_Comm_size(H, *mut c_int) -> c_int;
+    MPI_Comm_set_errhandler(H, H) -> c_int;
+    MPI_Isend(*const c_void, c_int, H, c_int, c_int, H, *mut H) -> c_int;
+    MPI_Irecv(*mut c_void, c_int, H, c_int, c_int, H, *mut H) -> c_int;
+    MPI_Iprobe(c_int, c_int, H, *mut c_int, *mut Status) -> c_int;
+    MPI_Get_count(*const Status, H, *mut c_int) -> c_int;
+    MPI_Test(*mut H, *mut c_int, *mut Status) -> c_int;
+});
+
+pub(super) struct Constants<H> {
+    pub name: &'static str,
+    pub world: H,
+    pub byte: H,
+    pub errors_return: H,
+    pub any_source: c_int,
+    pub thread_serialized: c_int,
+    /// Where in a status its source is.
+    pub source_field: usize,
+}
+
+pub(super) enum Abi {
+    Pointers(Constants<usize>),
+    Integers(Constants<c_int>),
+}
+
+const MPICH: Constants<c_int> = Constants {
+    name: "MPICH",
+    world: 0x4400_0000,
+    byte: 0x4c00_010d,
+    errors_return: 0x5400_0001,
+    any_source: -2,
+    thread_serialized: 2,
+    source_field: 2,
+};
+
+const STANDARD: Constants<usize> = Constants {
+    name: "MPI 5 ABI",
+    world: 0x101,
+    byte: 0x247,
+    errors_return: 0x143,
+    any_source: -1,
+    thread_serialized: 2048,
+    source_field: 0,
+};
+
+impl Abi {
+    /// Asks the library that is loaded, since a file's name proves nothing.
+    pub fn of_process() -> Result<Self> {
+        if is_standard() {
+            return Ok(Self::Pointers(STANDARD));
+        }
+        if let Ok(world) = address("ompi_mpi_comm_world") {
+            return Ok(Self::Pointers(Constants {
+                name: "Open MPI",
+                world,
+                byte: address("ompi_mpi_byte")?,
+                errors_return: address("ompi_mpi_errors_return")?,
+                any_source: -1,
+                thread_serialized: 2,
+                source_field: 0,
+            }));
+        }
+        let version = version()?;
+        if ["MPICH", "MVAPICH", "Intel(R) MPI"].iter().any(|name| version.contains(name)) {
+            return Ok(Self::Integers(MPICH));
+        }
+        let version = version.lines().next().unwrap_or_default();
+        Err(unavailable(format!("`{version}` has the ABI of neither Open MPI, MPICH nor MPI 5")))
+    }
+}
+
+/// A library of MPI 5 that keeps its own ABI answers -1.
+fn is_standard() -> bool {
+    type GetVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: that is its signature, and it may be called at any time.
+    unsafe { symbol::<GetVersion>("MPI_Abi_get_version").map(|get| get(&mut major, &mut minor)) }
+        .is_ok_and(|code| code == 0 && major == 1)
+}
+
+fn version() -> Result<String> {
+    type GetVersion = unsafe extern "C" fn(*mut c_char, *mut c_int) -> c_int;
+    let (mut text, mut len) = (vec![0u8; 1 << 14], 0);
+    // SAFETY: that is its signature, it may be called at any time, and no library writes as much.
+    unsafe { symbol::<GetVersion>("MPI_Get_library_version")?(text.as_mut_ptr().cast(), &mut len) };
+    Ok(text_of(&text))
+}
+
+pub(super) fn text_of(bytes: &[u8]) -> String {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into()
+}

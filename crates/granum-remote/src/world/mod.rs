@@ -1,0 +1,172 @@
+//! The ranks of a job, and the start and end of their work together.
+
+mod agreement;
+mod collectives;
+mod failure;
+mod messages;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+pub(crate) use agreement::Call;
+use failure::{Claim, end_job};
+use granum::Result;
+
+use crate::exchange::{Exchange, Progress, Ticket};
+use crate::message::Message;
+use crate::transport::{Callers, Job, Link};
+use crate::{invalid, lock};
+
+/// The service that tells a waiting rank which collective this one entered last.
+const WHEREABOUTS: u64 = 0;
+
+/// The ranks of a job, as one of them sees them.
+///
+/// A *collective* is a call that all ranks make, in the same order. If their calls differ, each
+/// gets an error that names both sides. A world stays on its thread, which gives them that order.
+pub struct World {
+    pub(crate) exchange: Arc<Exchange>,
+    transport: &'static str,
+    /// The number of collectives that this rank has entered, and a description of the last.
+    entered: Arc<Mutex<(u64, String)>>,
+    /// The unanswered question to each rank about its whereabouts.
+    inquiries: RefCell<HashMap<usize, Ticket>>,
+    /// The views that this rank has sent, less those that it has received.
+    balance: Cell<i64>,
+    on_one_thread: PhantomData<*const ()>,
+}
+
+impl World {
+    /// Joins the job that started this process, runs `body`, and waits for the other ranks.
+    ///
+    /// Without a launcher the world has one rank, and this is a plain call. Under one, it starts
+    /// and ends MPI or OpenSHMEM, so it can be called once. It leaves running an MPI that the
+    /// application started, which the application may not call from other threads meanwhile unless
+    /// its thread level is `MPI_THREAD_MULTIPLE`.
+    ///
+    /// Under a launcher, a rank whose `body` fails, panics or exits the process ends the whole job,
+    /// with a message and a non-zero code.
+    ///
+    /// ```
+    /// # extern crate granum_core as granum;
+    /// # use granum_remote::World;
+    /// let ranks = World::run(|world| world.reduce(granum::Sum, 1u64))?;
+    /// assert!(ranks >= 1);
+    /// # granum::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// The launcher's library is missing or does not see the launcher's ranks, or another world of
+    /// this process is using it. Without a launcher, `body` fails.
+    pub fn run<O>(body: impl FnOnce(&World) -> Result<O>) -> Result<O> {
+        let Some(job) = Job::from_env()? else {
+            return Self::new(Link::alone()).complete(body, None);
+        };
+        let claim = Claim::take()?;
+        Self::enter(job.join()?, &claim, body)
+    }
+
+    /// Like [`World::run`], over the ranks of an application's communicator, all of which call it.
+    ///
+    /// `communicator` is the value of the C `MPI_Comm`, whether that is a pointer or an integer.
+    /// Granum works on a duplicate, keeps to the thread level of MPI, and leaves MPI running.
+    ///
+    /// # Errors
+    /// The process has no running MPI, its thread level does not allow this thread, or another
+    /// world of this process is using it.
+    ///
+    /// # Safety
+    /// `communicator` must be a valid intracommunicator, and MPI must not end before this returns.
+    /// Below `MPI_THREAD_MULTIPLE`, the application must not call MPI while a thread is inside a
+    /// call on this world or its views.
+    pub unsafe fn adopt<O>(
+        communicator: usize,
+        body: impl FnOnce(&World) -> Result<O>,
+    ) -> Result<O> {
+        let claim = Claim::take()?;
+        // SAFETY: the caller's promise is the same.
+        Self::enter(unsafe { Link::adopt(communicator) }?, &claim, body)
+    }
+
+    fn new(link: Link) -> Self {
+        let (transport, entered) = (link.name, Arc::new(Mutex::new((0, String::new()))));
+        let (exchange, last) = (Arc::new(Exchange::new(link)), entered.clone());
+        let whereabouts = move |_| {
+            let (count, call) = &*lock(&last);
+            Message::new().with_text(call).with(*count)
+        };
+        exchange.offer(WHEREABOUTS, Box::new(whereabouts));
+        let (inquiries, balance, on_one_thread) = Default::default();
+        Self { exchange, transport, entered, inquiries, balance, on_one_thread }
+    }
+
+    /// Runs `body` in a job, which any failure ends.
+    fn enter<O>(link: Link, claim: &Claim, body: impl FnOnce(&World) -> Result<O>) -> Result<O> {
+        let needs_progress = link.callers == Callers::Any && link.size > 1;
+        let world = Self::new(link);
+        claim.watch_exit(&world.exchange);
+        let work = || {
+            let progress = needs_progress.then(|| Progress::start(world.exchange.clone(), end_job));
+            world.complete(body, progress.transpose()?)
+        };
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(output)) => Ok(output),
+            Ok(Err(error)) => end_job(&world.exchange, &format!("failed: {error}")),
+            Err(_) => end_job(&world.exchange, "panicked"),
+        }
+    }
+
+    fn complete<O>(
+        &self,
+        body: impl FnOnce(&World) -> Result<O>,
+        progress: Option<Progress>,
+    ) -> Result<O> {
+        // A failure leaves the thread alone, since it may be waiting for a rank that is gone.
+        let progress = std::mem::ManuallyDrop::new(progress);
+        let output = body(self)?;
+        for (_, inquiry) in self.inquiries.take() {
+            self.exchange.answer(inquiry)?;
+        }
+        let call = Call::unplaced("the end of its world");
+        let unreceived = self.fold(call, self.balance.get(), |left, right| left + right)?;
+        if unreceived != 0 {
+            return Err(invalid(format!("{unreceived} of the views sent were never received")));
+        }
+        self.exchange.flush()?;
+        drop(std::mem::ManuallyDrop::into_inner(progress));
+        self.exchange.finish()?;
+        Ok(output)
+    }
+
+    /// This process's number, from 0.
+    pub fn rank(&self) -> usize {
+        self.exchange.rank
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> usize {
+        self.exchange.size
+    }
+
+    /// What connects the ranks: `Open MPI`, `MPICH`, `MPI 5 ABI`, `OpenSHMEM` or `none`.
+    pub fn transport(&self) -> &str {
+        self.transport
+    }
+
+    fn check_rank(&self, operation: &str, rank: usize) -> Result<()> {
+        if rank < self.size() {
+            return Ok(());
+        }
+        Err(invalid(format!("{operation}: there is no rank {rank} in a world of {}", self.size())))
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "rank {} of {} (transport: {})", self.rank(), self.size(), self.transport)
+    }
+}
