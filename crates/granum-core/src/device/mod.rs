@@ -119,6 +119,11 @@ impl Device {
         &self.0.description
     }
 
+    /// Whether it is `serial` or `threads`, whose views lie in ordinary host memory.
+    pub fn is_cpu(&self) -> bool {
+        matches!(self.engine(), Engine::Host(_))
+    }
+
     /// The host threads that its kernels run on: one, unless it is `threads`.
     pub fn threads(&self) -> usize {
         match self.engine() {

@@ -142,8 +142,7 @@ fn a_graph_owns_and_zeroes_its_temporaries(dev: &Device) -> Result<()> {
     assert_refused(dev.replay(&mut graph, ()), ErrorKind::InvalidInput, &["`&mut escaped`"]);
     dev.replay(&mut graph, &mut escaped)?;
     let on_host = escaped.expect("it was made").move_to(&Host)?;
-    let is_same_memory = ["serial", "threads"].contains(&dev.name());
-    assert_eq!(dev.replay(&mut graph, ()).is_err(), is_same_memory);
+    assert_eq!(dev.replay(&mut graph, ()).is_err(), dev.is_cpu());
     assert_eq!(on_host.as_slice(), Some(&[4; LEN][..]));
     Ok(())
 }
