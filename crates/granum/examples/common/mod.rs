@@ -10,3 +10,12 @@ pub fn print_checksum(values: impl IntoIterator<Item = f64>) {
     });
     println!("checksum {hash:016x}");
 }
+
+/// Numbers from -1 to 1 that look random, and are the same on every machine.
+#[allow(dead_code, reason = "not every example needs input")]
+pub fn noise(mut state: u64) -> impl Iterator<Item = f64> {
+    std::iter::repeat_with(move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        state as i64 as f64 / i64::MAX as f64
+    })
+}
