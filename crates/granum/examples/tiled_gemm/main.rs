@@ -39,9 +39,11 @@ fn multiply(dev: &Device, a: &Matrix, b: &Matrix, product: &mut Matrix) -> Resul
                 left[[r, c]] = padded(a, ti * TILE + r, start + c);
                 right[[r, c]] = padded(b, start + r, tj * TILE + c);
             });
-            team.for_each([0..TILE, 0..TILE], |[r, c]| {
+            // Threads take the rows, and vector lanes the columns.
+            team.for_each(0..TILE, |r| {
                 for k in 0..TILE {
-                    sums[[r, c]] += left[[r, k]] * right[[k, c]];
+                    let factor = left[[r, k]];
+                    team.for_each(0..TILE, |c| sums[[r, c]] += factor * right[[k, c]]);
                 }
             });
         }
