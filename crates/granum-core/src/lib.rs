@@ -16,6 +16,7 @@ mod launch;
 mod numbers;
 mod patterns;
 mod reducers;
+mod scatter;
 mod team;
 mod view;
 
@@ -32,6 +33,7 @@ pub use launch::policy::api::*;
 pub use launch::scan::kernel::{Scan, ScanKernel, Slots};
 pub use numbers::api::*;
 pub use reducers::api::*;
+pub use scatter::{ScatterIn, ScatterOp, ScatterView};
 pub use team::{Scratch, Team};
 pub use view::api::*;
 #[allow(unused_imports)]

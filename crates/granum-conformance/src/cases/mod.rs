@@ -12,6 +12,7 @@ mod loops;
 mod memory;
 mod numbers;
 mod refusals;
+mod scatter;
 mod support;
 mod teams;
 mod writing;
@@ -26,5 +27,6 @@ pub const AREAS: &[&[&[Case]]] = &[
     memory::GROUPS,
     loops::GROUPS,
     teams::GROUPS,
+    &[scatter::CASES],
     &[faults::CASES, dropped_checks::CASES, refusals::CASES, linear_algebra::CASES],
 ];
