@@ -80,7 +80,17 @@ fn domain<I: LoopIndex>(policy: impl Policy<I>) -> Domain<I> {
 
 #[inline(always)]
 fn walk<I: LoopIndex>(domain: &Domain<I>, mut visit: impl FnMut(u64, I)) {
-    if domain.items > 0 {
+    // Plain loops let the compiler see sides that are constant, as those of a tile are.
+    if let &[rows, columns] = domain.counts.as_ref() {
+        for row in 0..if columns == 0 { 0 } else { rows } {
+            let mut first = domain.first;
+            first.as_mut()[0] = first.as_ref()[0].wrapping_add(row);
+            for column in 0..columns {
+                let words = Domain::<I>::along_row(first, column);
+                visit(row.wrapping_mul(columns).wrapping_add(column), I::from_words(words));
+            }
+        }
+    } else if domain.items > 0 {
         domain.walk(
             0..domain.items,
             #[inline(always)]
