@@ -19,9 +19,13 @@
 //! Start from [`Device`], [`View`] and [`kernel!`]. Sparse matrices and solvers are in [`linalg`].
 #![forbid(unsafe_code)]
 
+#[doc(inline)]
+pub use granum_algorithms::random;
 pub use granum_core::*;
 #[doc(inline)]
 pub use granum_linalg as linalg;
+#[doc(inline)]
+pub use granum_remote as remote;
 
 /// Runs the manual's programs as doc tests.
 #[cfg(doctest)]
@@ -40,6 +44,14 @@ mod manual {
     mod math {}
     #[doc = include_str!("../../../docs/queues.md")]
     mod queues {}
+    #[doc = include_str!("../../../docs/random.md")]
+    mod random {}
+    #[doc = include_str!("../../../docs/containers.md")]
+    mod containers {}
+    #[doc = include_str!("../../../docs/remote.md")]
+    mod remote {}
+    #[doc = include_str!("../../../docs/teams.md")]
+    mod teams {}
     #[doc = include_str!("../../../docs/writing.md")]
     mod writing {}
 }

@@ -9,6 +9,7 @@ mod halves;
 mod integers;
 mod math;
 mod options;
+mod random;
 
 use crate::case::Case;
 
@@ -21,5 +22,6 @@ pub const GROUPS: &[&[Case]] = &[
     halves::CASES,
     options::CASES,
     atomics::CASES,
+    random::CASES,
     atomic_arithmetic::CASES,
 ];
