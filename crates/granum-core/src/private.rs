@@ -4,6 +4,7 @@ pub use granum_ir::{EnumVariant, Field, Type, syntax};
 
 pub use crate::language::arguments::{Arguments, Assumed};
 pub use crate::language::builtins::{fail, items, swap};
+pub use crate::language::capture::pack_pins;
 pub use crate::language::conversions::{Handles, ViewsField, write};
 pub use crate::language::handles::{At, coordinate};
 pub use crate::language::kernel::{kernel, kernel_parts};

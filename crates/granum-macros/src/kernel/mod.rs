@@ -4,7 +4,7 @@ mod captures;
 mod race;
 mod second;
 
-use proc_macro2::{Literal, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprClosure, Lit, Pat, ReturnType};
@@ -17,14 +17,6 @@ use crate::body::{Both, Header, Refutable, Rewriter, allow_generated, member_nam
 use race::{ParallelIndex, find_pin};
 use second::Second;
 
-/// A pinned axis takes this many bits of the handle's constant.
-const PIN_BITS: usize = 4;
-/// Index `k` on axis `k`, at any rank.
-const PINS_IN_ORDER: u64 = 0x7654_3210;
-/// Set above the axes if any index has an offset.
-const PINS_ARE_SHIFTED: u64 = 1 << 32;
-/// Set if the one pinned axis holds the slot of a compaction.
-const PIN_IS_SLOT: u64 = 1 << 33;
 const MAX_RANK: usize = 8;
 
 /// The kernel's parameter.
@@ -213,30 +205,30 @@ fn convert(captures: &[Capture], index: &Index) -> syn::Result<(TokenStream, Vec
 }
 
 /// The constant that says where each parallel index stands, and the offset of each.
-fn pins(capture: &Capture, index: &Index) -> syn::Result<(Literal, Vec<TokenStream>)> {
+fn pins(capture: &Capture, index: &Index) -> syn::Result<(TokenStream, Vec<TokenStream>)> {
     let slot = [(ParallelIndex::Slot, "slot".to_owned())];
     let is_by_slot = capture.accesses.iter().any(Access::writes_at_slot);
-    let (mut axes, parts) =
-        if is_by_slot { (PIN_IS_SLOT, &slot[..]) } else { (0, &index.names[..]) };
-    let mut offsets = Vec::new();
-    for (k, (part, name)) in parts.iter().enumerate() {
+    let parts = if is_by_slot { &slot[..] } else { &index.names[..] };
+    let (mut axes, mut offsets, mut is_shifted) = (Vec::new(), Vec::new(), false);
+    for (part, name) in parts {
         let pin = find_pin(capture, *part, name)?;
-        let is_first_of_all = *part == ParallelIndex::Whole && pin.axis == 0;
-        axes |= if is_first_of_all {
-            PINS_IN_ORDER
+        if *part == ParallelIndex::Whole && pin.axis == 0 {
+            // The name may stand for an index of any rank.
+            axes.extend(0..MAX_RANK);
         } else {
-            (pin.axis.min(MAX_RANK) as u64) << (PIN_BITS * k)
-        };
-        if !pin.offset.terms.is_empty() {
-            axes |= PINS_ARE_SHIFTED;
+            axes.push(pin.axis.min(MAX_RANK));
         }
+        is_shifted |= !pin.offset.terms.is_empty();
         offsets.push(pin.offset.terms.iter().fold(quote!(0i64), |sum, (minus, term)| {
             let op = if *minus { quote!(wrapping_sub) } else { quote!(wrapping_add) };
             let convert = (!takes_any_type(term)).then(|| quote!(::granum::__private::coordinate));
             quote_spanned!(at(term.span())=> #sum.#op(#convert(#term)))
         }));
     }
-    Ok((Literal::u64_unsuffixed(axes), offsets))
+    Ok((
+        quote!({ ::granum::__private::pack_pins(&[#(#axes),*], #is_shifted, #is_by_slot) }),
+        offsets,
+    ))
 }
 
 /// Whether `term` takes its type from its context, as `1 << k` does. Alone it would be an `i32`.
