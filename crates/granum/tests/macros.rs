@@ -135,3 +135,32 @@ fn elements_have_methods_whether_or_not_their_view_is_written() -> Result<()> {
     assert_eq!(total, 66);
     Ok(())
 }
+
+#[derive(Views)]
+struct Scaled<'a, 'b: 'a, T>
+where
+    T: Real + 'a,
+{
+    x: &'a View<T, 1>,
+    factor: &'b T,
+}
+
+#[derive(Views)]
+struct Nested<'a> {
+    inner: Scaled<'a, 'a, f64>,
+}
+
+#[portable]
+fn scaled_at(nested: NestedIn<'_>, i: usize) -> f64 {
+    let inner: ScaledIn<'_, f64> = nested.inner;
+    *inner.factor * inner.x[i]
+}
+
+#[test]
+fn the_twin_of_a_struct_of_views_has_one_lifetime() -> Result<()> {
+    let dev = Device::new("serial")?;
+    let x = View::from_vec(&dev, "x", [2], vec![1.0, 2.0])?;
+    let nested = Nested { inner: Scaled { x: &x, factor: &10.0 } };
+    assert_eq!(dev.parallel_reduce("scaled", 0..2, Sum, kernel!(|i| scaled_at(nested, i)))?, 30.0);
+    Ok(())
+}

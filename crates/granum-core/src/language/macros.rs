@@ -10,6 +10,7 @@ pub use granum_macros::Portable;
 ///
 /// For `Grid` it declares the twin `GridIn<'a>`, in which each view is an [`In`](crate::In).
 /// Methods for kernels go on the twin. A field that only the host needs takes `#[views(skip)]`.
+/// The twin has one lifetime, however many the struct has.
 ///
 /// A kernel may write one field while a method reads the others. A method that reads the written
 /// field is an error at launch, on every device.

@@ -82,7 +82,7 @@ fn pair(terms: ChunksIn<u32, 3>, c: usize, k: usize) -> u32 {
 }
 
 #[portable]
-impl PrefixesIn<'_, '_> {
+impl PrefixesIn<'_> {
     fn add_up(&self, c: usize, sums: &mut Out<u32, 1>) {
         let mut total = 0;
         for k in 0..sums.len() {
