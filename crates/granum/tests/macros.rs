@@ -164,3 +164,12 @@ fn the_twin_of_a_struct_of_views_has_one_lifetime() -> Result<()> {
     assert_eq!(dev.parallel_reduce("scaled", 0..2, Sum, kernel!(|i| scaled_at(nested, i)))?, 30.0);
     Ok(())
 }
+
+#[test]
+#[should_panic(expected = "no way")]
+fn a_body_that_only_panics_has_no_value() {
+    Device::new("serial")
+        .unwrap()
+        .parallel_for("stop", 0..1, kernel!(|_| panic!("no way")))
+        .unwrap();
+}

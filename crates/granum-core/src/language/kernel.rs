@@ -36,6 +36,18 @@ pub trait Kernel<I: LoopIndex>: Sealed {
     unsafe fn run(captures: Self::Captures, index: I) -> Self::Output;
 }
 
+/// Holds if the kernel's output `O` is `()`. Unlike `Output = ()`, it can say what to do about another type.
+#[diagnostic::on_unimplemented(
+    message = "this kernel returns `{O}`, and `parallel_for` takes no value",
+    label = "its last expression has a value",
+    note = "end the body with `;`, as in `kernel!(|i| {{ bins[i].fetch_add(1); }})`",
+    note = "to combine the values, use `parallel_reduce`"
+)]
+pub trait NoValue<O> {}
+
+#[diagnostic::do_not_recommend]
+impl<K> NoValue<()> for K {}
+
 /// It is not `Copy`, so that its written views have one owner.
 pub struct Closure<C, I, O, F> {
     captures: C,

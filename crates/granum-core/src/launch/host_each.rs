@@ -17,7 +17,7 @@ struct Each<'a, I: LoopIndex, K> {
     kernel: PhantomData<K>,
 }
 
-impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<'_, I, K> {
+impl<I: LoopIndex, K: Kernel<I>> Work<K::Captures> for Each<'_, I, K> {
     type Output = ();
 
     #[inline(always)]
@@ -26,7 +26,9 @@ impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Each<'_, I, 
             mode == Mode::General,
             #[inline(always)]
             // SAFETY: each index is visited once, and the caller's promise covers the rest.
-            |index| unsafe { K::run(captures, index) },
+            |index| unsafe {
+                K::run(captures, index);
+            },
         );
     }
 }
@@ -38,7 +40,7 @@ struct Streamed<I: LoopIndex, K> {
     kernel: PhantomData<K>,
 }
 
-impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Streamed<I, K> {
+impl<I: LoopIndex, K: Kernel<I>> Work<K::Captures> for Streamed<I, K> {
     type Output = ();
 
     #[inline(always)]
@@ -69,7 +71,7 @@ impl<I: LoopIndex, K: Kernel<I, Output = ()>> Work<K::Captures> for Streamed<I, 
 }
 
 #[track_caller]
-pub(super) fn for_each<I: LoopIndex, K: Kernel<I, Output = ()>>(
+pub(super) fn for_each<I: LoopIndex, K: Kernel<I>>(
     pool: &Pool,
     launch: &Launch,
     domain: Domain<I>,

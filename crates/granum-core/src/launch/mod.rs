@@ -21,6 +21,7 @@ use program::{Describer, Program, describe_for};
 use crate::device::{Access, Engine, graph};
 use crate::language::arguments::Arguments;
 use crate::language::capture::Capture;
+use crate::language::kernel::NoValue;
 use crate::view::Storage;
 use crate::{Device, Error, Kernel, LoopIndex, Policy, Result, invalid};
 
@@ -50,7 +51,7 @@ impl Device {
     /// An iteration fails, as by an index out of range. On a GPU the panic comes at the next wait.
     #[inline]
     #[track_caller]
-    pub fn parallel_for<I: LoopIndex, K: Kernel<I, Output = ()>>(
+    pub fn parallel_for<I: LoopIndex, K: Kernel<I> + NoValue<<K as Kernel<I>>::Output>>(
         &self,
         label: &str,
         policy: impl Policy<I>,

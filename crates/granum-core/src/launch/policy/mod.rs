@@ -76,7 +76,7 @@ impl<T: Integer, const N: usize> LoopIndex for [T; N] {
 /// reported. A size of zero is an error at launch.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not give indices of type `{I}`",
-    note = "`kernel!(|i| ..)` runs over a range, and `kernel!(|[i, j]| ..)` over a box such as `[0..n, 0..m]`",
+    note = "`kernel!(|i| ..)` runs over a range such as `0..n`, and `kernel!(|[i, j]| ..)` over a box such as `[0..n, 0..m]`",
     note = "an index is made of `usize` unless it is annotated, as in `|i: i32|` or `|[i, j]: [i32; 2]|`"
 )]
 pub trait Policy<I: LoopIndex>: Sealed + Sized {

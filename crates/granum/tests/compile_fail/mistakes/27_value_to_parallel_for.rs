@@ -1,0 +1,9 @@
+use granum::{Result, prelude::*};
+
+fn run(dev: &Device, y: &mut View<f64, 1>) -> Result<()> {
+    let bins = y.atomic();
+    dev.parallel_for("", 0..9, kernel!(|i| bins[i % 3].fetch_add(1.0)))
+//                             ^ end the body with `;`
+}
+
+fn main() {}
