@@ -75,7 +75,7 @@ impl<T, const R: usize, I: HostIndex> IndexMut<I> for ViewRef<T, R> {
 }
 
 #[doc(hidden)]
-impl<T, const R: usize, I: HostIndex> Index<I> for AtomicView<'_, T, R> {
+impl<T, const R: usize, M, I: HostIndex> Index<I> for AtomicView<'_, T, R, M> {
     type Output = Atomic<T>;
 
     fn index(&self, _: I) -> &Atomic<T> {

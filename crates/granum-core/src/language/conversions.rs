@@ -99,8 +99,8 @@ pub(crate) use readable;
 readable!(ViewRef<T, R>, View<T, R>, SubView<'_, T, R>, SubViewMut<'_, T, R>);
 
 captured_as! {
-    [T: AtomicNumber, const R: usize] AtomicView<'_, T, R> => AtomicIn<'a, T, R>,
-    |self| AtomicIn { raw: Raw::of(self.view) }
+    [T: AtomicNumber, const R: usize, M: Map<R>] AtomicView<'_, T, R, M> => AtomicIn<'a, T, R, M>,
+    |self| AtomicIn { raw: self.raw }
 }
 
 macro_rules! references {

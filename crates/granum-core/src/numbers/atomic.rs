@@ -12,7 +12,7 @@ use crate::language::arguments::{Arguments, Assumed};
 use crate::language::handles::{At, Raw, measures};
 use crate::language::intrinsics;
 use crate::language::probe::Describe;
-use crate::{Integer, Number, Portable, Real, ViewIndex, portable};
+use crate::{Integer, Map, Number, Plain, Portable, Real, ViewIndex, portable};
 
 /// A number of 32 or 64 bits, which every device can operate on atomically.
 #[diagnostic::on_unimplemented(
@@ -35,13 +35,15 @@ pub trait AtomicNumber: Number {
 
 /// An atomic view, as a kernel and its helpers see it. Indexing it gives an [`Atomic`].
 #[derive(Clone, Copy)]
-pub struct AtomicIn<'a, T, const R: usize> {
-    pub(crate) raw: Raw<'a, T, R>,
+pub struct AtomicIn<'a, T, const R: usize, M = Plain> {
+    pub(crate) raw: Raw<'a, T, R, M>,
 }
 
-measures!(AtomicIn<AtomicNumber>);
+measures!(AtomicIn<AtomicNumber, M>);
 
-impl<T: AtomicNumber, const R: usize, I: ViewIndex<R>> Index<At<I>> for AtomicIn<'_, T, R> {
+impl<T: AtomicNumber, const R: usize, M: Map<R>, I: ViewIndex<R>> Index<At<I>>
+    for AtomicIn<'_, T, R, M>
+{
     type Output = Atomic<T>;
 
     #[inline(always)]
@@ -52,11 +54,11 @@ impl<T: AtomicNumber, const R: usize, I: ViewIndex<R>> Index<At<I>> for AtomicIn
 }
 
 // SAFETY: `Raw` lays its words out as the type says.
-unsafe impl<T: AtomicNumber, const R: usize> Portable for AtomicIn<'_, T, R> {
-    const WORDS: usize = 1 + 2 * R;
+unsafe impl<T: AtomicNumber, const R: usize, M: Map<R>> Portable for AtomicIn<'_, T, R, M> {
+    const WORDS: usize = 1 + 2 * R + M::WORDS;
 
     fn ty() -> Type {
-        Raw::<T, R>::ty(Access::Atomic, Vec::new(), false)
+        Raw::<T, R, M>::ty(Access::Atomic, Vec::new(), false)
     }
 
     #[inline]

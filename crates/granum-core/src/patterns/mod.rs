@@ -1,5 +1,6 @@
 //! Other ways to index a view, each of which leads no two indices to one element.
 
+mod atomic;
 mod blocks;
 mod boxes;
 mod lists;

@@ -143,6 +143,13 @@ impl<T: Element, const R: usize, M: Memory> OffsetView<T, R, M> {
     }
 }
 
+impl<T: Element, const R: usize> OffsetView<T, R> {
+    #[inline]
+    pub(super) fn raw(&self) -> Raw<'_, T, R, Offset<R>> {
+        self.offset.over(&self.view)
+    }
+}
+
 impl<T: Element, const R: usize, M: Memory> std::fmt::Debug for OffsetView<T, R, M> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{:?}, starting at {:?}", self.view, self.offset.starts)
@@ -178,7 +185,7 @@ impl<T: Element, const R: usize> Lend for OffsetView<T, R> {
 
 captured_as! {
     [T: Element, const R: usize] OffsetView<T, R> => OffsetIn<'a, T, R>,
-    |self| In { raw: self.offset.over(&self.view) }
+    |self| In { raw: self.raw() }
 }
 
 #[diagnostic::do_not_recommend]
@@ -187,6 +194,6 @@ impl<'a, T: Element, const R: usize> Writable<'a> for OffsetView<T, R> {
 
     #[inline]
     fn source(&'a mut self) -> Self::Source {
-        Exclusive(self.offset.over(&self.view))
+        Exclusive(self.raw())
     }
 }

@@ -30,7 +30,8 @@ pub use slicing::{Slices, Stepped};
 pub(crate) use storage::Storage;
 pub use storage::{DeviceMemory, Host, Memory, Space};
 
-use crate::{AtomicNumber, Device, Element};
+use crate::language::raw::Raw;
+use crate::{AtomicNumber, Device, Element, Plain};
 
 /// What every kind of view is made of.
 ///
@@ -64,6 +65,8 @@ unsafe impl<T: Element, const R: usize, M: Memory> Sync for Header<T, R, M> {}
 // A fault leaves unspecified values, but nothing in a state that is unsafe to use.
 impl<T, const R: usize, M> std::panic::UnwindSafe for Header<T, R, M> {}
 impl<T, const R: usize, M> std::panic::RefUnwindSafe for Header<T, R, M> {}
+impl<T, const R: usize, M> std::panic::UnwindSafe for AtomicView<'_, T, R, M> {}
+impl<T, const R: usize, M> std::panic::RefUnwindSafe for AtomicView<'_, T, R, M> {}
 
 /// An array of rank `R` that owns its elements, as a `Vec` does. It derefs to [`ViewRef`].
 pub struct View<T, const R: usize, M = DeviceMemory>(Header<T, R, M>);
@@ -184,7 +187,7 @@ impl<T: Element, const R: usize> ViewRef<T, R> {
 impl<T: AtomicNumber, const R: usize> ViewRef<T, R> {
     /// Borrows the view so that any iteration of a kernel can update any element, atomically.
     pub fn atomic(&mut self) -> AtomicView<'_, T, R> {
-        AtomicView { view: self }
+        AtomicView { raw: Raw::of(self) }
     }
 }
 
@@ -200,18 +203,19 @@ impl<T: Element, const R: usize, M: Memory> fmt::Debug for ViewRef<T, R, M> {
     }
 }
 
-/// A view that kernels update atomically, from [`ViewRef::atomic`].
+/// A view that kernels update atomically, from [`ViewRef::atomic`] or its like for blocks and
+/// other [maps](crate::Map).
 ///
 /// Inside a kernel it is an [`AtomicIn`](crate::AtomicIn). Outside, it cannot be indexed.
 #[derive(Clone, Copy)]
-pub struct AtomicView<'a, T, const R: usize> {
-    pub(crate) view: &'a ViewRef<T, R>,
+pub struct AtomicView<'a, T, const R: usize, M = Plain> {
+    pub(crate) raw: Raw<'a, T, R, M>,
 }
 
-impl<T: AtomicNumber, const R: usize> AtomicView<'_, T, R> {
+impl<T: AtomicNumber, const R: usize, M> AtomicView<'_, T, R, M> {
     /// The length of each axis.
     pub fn extents(&self) -> [usize; R] {
-        self.view.extents()
+        self.raw.extents
     }
 }
 

@@ -1,5 +1,6 @@
 //! The ways to write a view.
 
+mod atomics;
 mod blocks;
 mod lists;
 mod lower_bounds;
@@ -27,6 +28,7 @@ pub const GROUPS: &[&[Case]] = &[
     blocks::CASES,
     selections::CASES,
     membership::CASES,
+    atomics::CASES,
 ];
 
 /// A view `u` of these elements, which are in row-major order whatever its layout.

@@ -163,6 +163,11 @@ impl<T: Element, const R: usize> Blocks<T, R> {
         self.arena.device()
     }
 
+    #[inline]
+    pub(super) fn raw(&self) -> Raw<'_, T, R, Blocked<'_, R>> {
+        self.table.over(self)
+    }
+
     fn piece(&self, number: usize) -> Option<Piece<R>> {
         *self.blocks.get(number)?
     }
@@ -218,7 +223,7 @@ impl<T: Element, const R: usize> Lend for Blocks<T, R> {
 
 captured_as! {
     [T: Element, const R: usize] Blocks<T, R> => BlocksIn<'a, T, R>,
-    |self| In { raw: self.table.over(self) }
+    |self| In { raw: self.raw() }
 }
 
 #[diagnostic::do_not_recommend]
@@ -229,7 +234,7 @@ impl<'a, T: Element, const R: usize> Writable<'a> for Blocks<T, R> {
 
     #[inline]
     fn source(&'a mut self) -> Self::Source {
-        let raw: Raw<'a, T, R, Blocked<'a, R>> = self.table.over(self);
+        let raw: Raw<'a, T, R, Blocked<'a, R>> = self.raw();
         // SAFETY: only the map's lifetime changes, and it never leaves the handle, which has `'a`.
         Exclusive(unsafe { std::mem::transmute_copy(&raw) })
     }
