@@ -21,6 +21,7 @@ mod team;
 mod view;
 
 pub use device::api::*;
+pub use executor::api::*;
 pub use granum_backend::{Error, ErrorKind, Result};
 pub use language::append::{Appender, AppenderIn};
 pub use language::conversions::Views;
@@ -32,12 +33,11 @@ pub use language::portable::{Element, Portable};
 pub use launch::policy::api::*;
 pub use launch::scan::kernel::{Scan, ScanKernel, Slots};
 pub use numbers::api::*;
+pub use patterns::api::*;
 pub use reducers::api::*;
 pub use scatter::{ScatterIn, ScatterOp, ScatterView};
 pub use team::{Scratch, Team};
 pub use view::api::*;
-#[allow(unused_imports)]
-pub use {executor::api::*, patterns::api::*};
 
 /// What most programs need.
 pub mod prelude {

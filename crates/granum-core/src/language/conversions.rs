@@ -93,7 +93,6 @@ macro_rules! readable {
         }
     )*};
 }
-#[allow(unused_imports)]
 pub(crate) use readable;
 
 readable!(ViewRef<T, R>, View<T, R>, SubView<'_, T, R>, SubViewMut<'_, T, R>);
@@ -256,7 +255,6 @@ macro_rules! writable {
         }
     )*};
 }
-#[allow(unused_imports)]
 pub(crate) use writable;
 
 writable!(ViewRef<T, R>, View<T, R>, SubViewMut<'_, T, R>);

@@ -1,6 +1,7 @@
 //! Chunks and tiles, which are cut short at the edge of the view.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use super::ranks::{Axes, Plus};
 use crate::language::Sealed;
@@ -30,8 +31,7 @@ impl<const N: usize, const R: usize> Map<R> for Tiled<N> {
     const LEAD: usize = N;
 
     fn shape(&self, index: [i64; R], axis: usize, extent: usize, stride: usize) -> (usize, usize) {
-        // Translation folds `|` but not `||`, and the bounds proof cannot see through a branch.
-        if (axis < N) | (axis >= 2 * N) {
+        if axis < N || axis >= 2 * N {
             (extent, stride)
         } else {
             let cut = axis - N;
@@ -45,6 +45,20 @@ impl<const N: usize, const R: usize> Map<R> for Tiled<N> {
             offset += index[axis] as usize * self.steps[axis];
         }
         offset
+    }
+}
+
+impl<T: Element, const R: usize, const N: usize> Mapped<'_, T, R, Tiled<N>> {
+    /// The box with an index for each tile, such as the league of a team kernel.
+    pub fn pieces(&self) -> [Range<usize>; N] {
+        from_fn(|axis| 0..self.extent(axis))
+    }
+}
+
+impl<T: Element, const R: usize, const N: usize> MappedMut<'_, T, R, Tiled<N>> {
+    /// As [`Mapped::pieces`].
+    pub fn pieces(&self) -> [Range<usize>; N] {
+        self.shared.pieces()
     }
 }
 

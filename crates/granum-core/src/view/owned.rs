@@ -138,7 +138,6 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     }
 
     /// Lets graphs read the view without a loan. Nothing may write it from now on.
-    #[allow(dead_code)]
     pub(crate) fn freeze(&mut self) {
         self.storage().freeze();
     }

@@ -9,6 +9,7 @@ use crate::cases::support::{assert_same_bits, random_reals};
 
 pub const CASES: &[Case] = &[
     case!(a_team_sum_is_stored_per_team).in_sanitizer_subset(),
+    case!(nothing_gives_the_identity),
     case!(reductions_have_one_order_at_any_size).in_sanitizer_subset(),
     case!(an_effect_of_the_team_happens_once).in_sanitizer_subset(),
     case!(a_league_may_be_a_box_and_be_reduced),
@@ -26,6 +27,23 @@ fn a_team_sum_is_stored_per_team(dev: &Device) -> Result<()> {
         )?;
     }
     assert_eq!(sums.to_vec()?, [528, 528, 528, 528, 0]);
+    Ok(())
+}
+
+fn nothing_gives_the_identity(dev: &Device) -> Result<()> {
+    for (teams, expected) in [(0, (0, 1)), (3, (3, 8))] {
+        let totals = dev.parallel_reduce(
+            "nothing",
+            0..teams,
+            (Sum, Prod),
+            kernel!(|t, team| {
+                let (sum, product) = team.reduce(t..0, (Sum, Prod), |j| (j, j));
+                let scanned = team.scan([0..2, t..t], Prod, |[_, j], scan| _ = scan.exclusive(j));
+                (sum + 1, product + scanned)
+            }),
+        )?;
+        assert_eq!(totals, expected);
+    }
     Ok(())
 }
 
