@@ -28,9 +28,8 @@ fn padded(matrix: In<f64, 2>, i: usize, j: usize) -> f64 {
 }
 
 fn multiply(dev: &Device, a: &Matrix, b: &Matrix, product: &mut Matrix) -> Result<()> {
-    let league = product.extents().map(|extent| 0..extent.div_ceil(TILE));
     let mut tiles = product.tiles_mut([TILE, TILE]);
-    dev.parallel_for("tiled gemm", league, kernel!(|[ti, tj], team| {
+    dev.parallel_for("tiled gemm", tiles.pieces(), kernel!(|[ti, tj], team| {
         let mut left = team.scratch::<f64, 2>([TILE, TILE]);
         let mut right = team.scratch::<f64, 2>([TILE, TILE]);
         let mut sums = team.scratch::<f64, 2>([TILE, TILE]);
