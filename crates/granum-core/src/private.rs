@@ -10,7 +10,7 @@ pub use crate::language::handles::{At, coordinate};
 pub use crate::language::kernel::{kernel, kernel_parts};
 pub use crate::language::operators::{
     AssignTwin, BinaryTwin, EqualityTwin, Fieldless, Operator, UnaryTwin, equality_of_variants, op,
-    operator_of,
+    operand, operator_of,
 };
 pub use crate::language::portable::{Held, PortableTypeCannotImplementDeref};
 pub use crate::language::printing::{print, print_in, printable};

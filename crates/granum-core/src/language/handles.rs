@@ -36,6 +36,13 @@ fn unpack<const R: usize>(index: [Option<i64>; R]) -> ([i64; R], Axes) {
     (coordinates, free)
 }
 
+/// Nothing implements it. Kokkos' `size` asks for it, to get its message.
+#[diagnostic::on_unimplemented(
+    message = "a view has no `size`",
+    label = "write `len()`, or `extent(axis)`"
+)]
+pub trait HasSize {}
+
 /// Gives a handle its `extents`, `extent`, `len` and `is_empty`.
 macro_rules! measures {
     ($($handle:ident<$element:ident $(, $map:ident)?>),*) => {$(
@@ -44,6 +51,14 @@ macro_rules! measures {
             #[inline(always)]
             pub fn extents(&self) -> [usize; R] {
                 self.raw.extents
+            }
+
+            #[doc(hidden)]
+            pub fn portable_size<Any>(&self) -> Any
+            where
+                for<'any> &'any (): $crate::language::handles::HasSize,
+            {
+                $crate::language::probe::never()
             }
 
             $crate::language::intrinsics! {

@@ -48,6 +48,34 @@ pub fn operator_of<Op, Left: Operator<Op, Right>, Right>(_: Slot<(Left, Right)>)
     Fact::Callee(Left::callee)
 }
 
+/// What Rust's own arithmetic operator asks of its operands, with advice if they fall short.
+#[diagnostic::on_unimplemented(
+    message = "this operator cannot mix `{Self}` and `{Right}`",
+    label = "Rust converts no number by itself",
+    note = "cast one side, as in `i as f64 * x[i]`, and write a float with a point, as in `2.0`",
+    note = "generic code writes `T::of(i as f64)`, and a type of your own needs a `#[portable]` impl of the operator"
+)]
+pub trait Mixes<Op, Right> {}
+
+macro_rules! mixes {
+    ($($name:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<Left: std::ops::$name<Right>, Right> Mixes<op::$name, Right> for Left {}
+    )*};
+}
+
+mixes!(Add Sub Mul Div Rem AddAssign SubAssign MulAssign DivAssign RemAssign);
+
+/// Ties the right operand. Rustc checks this bound before the operator's own.
+#[inline(always)]
+pub fn operand<Op, Left: Mixes<Op, Right>, Right>(
+    _: Slot<Left>,
+    _: Slot<Right>,
+    right: Right,
+) -> Right {
+    right
+}
+
 pub trait UnaryTwin<Op, Right>: Sized {
     type Output;
 

@@ -32,12 +32,16 @@ fn takes_any_bits(ty: &Type) -> bool {
     }
 }
 
-impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
+// With the bound on the impl, rustc would not show its advice.
+impl<T, const R: usize, M: Memory> View<T, R, M> {
     /// A view of zeros in `space`, which is a [`Device`] or [`Host`], in the layout that suits it.
     ///
     /// # Errors
     /// There is not enough memory.
-    pub fn zeros(space: &impl Space<Memory = M>, label: &str, extents: [usize; R]) -> Result<Self> {
+    pub fn zeros(space: &impl Space<Memory = M>, label: &str, extents: [usize; R]) -> Result<Self>
+    where
+        T: Element,
+    {
         let shape = Shape::default_on::<T>(space.owner(), label, extents)?;
         Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Zeros)
     }
@@ -51,7 +55,10 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         label: &str,
         extents: [usize; R],
         layout: impl Strides<R>,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        T: Element,
+    {
         let shape = Shape::stated::<T>(label, extents, layout)?;
         Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Zeros)
     }
@@ -63,11 +70,10 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     ///
     /// # Errors
     /// There is not enough memory.
-    pub fn uninit(
-        space: &impl Space<Memory = M>,
-        label: &str,
-        extents: [usize; R],
-    ) -> Result<Self> {
+    pub fn uninit(space: &impl Space<Memory = M>, label: &str, extents: [usize; R]) -> Result<Self>
+    where
+        T: Element,
+    {
         let shape = Shape::default_on::<T>(space.owner(), label, extents)?;
         Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Unspecified)
     }
@@ -81,14 +87,19 @@ impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
         label: &str,
         extents: [usize; R],
         elements: Vec<T>,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        T: Element,
+    {
         let shape = Shape::default_on::<T>(Host.owner(), label, extents)?;
         check_len(label, &extents, elements.len())?;
         let (bytes, start) = Bytes::of_host(HostBuffer::from_vec(elements));
         View::<T, R, Host>::over(label.into(), bytes, Host.owner(), start.cast(), shape)
             .move_to(space)
     }
+}
 
+impl<T: Element, const R: usize, M: Memory> View<T, R, M> {
     /// Moves the view to another device, or to or from [`Host`]. A layout that the program chose
     /// stays, and any other becomes the default there. Among the CPU devices and the host nothing is
     /// copied, unless the layout changes.

@@ -96,10 +96,17 @@ impl Rewriter {
             let data = quote!(E::#name(&#left_data, &#right_data));
             return Ok(Both { host: quote!(#left #op #right), data });
         };
+        let op_name = name;
         let (a, b) = (self.slot(binary.left.span()), self.slot(binary.right.span()));
         let (fact, name) = (self.operator(span, overload, &a, &b), format_ident!("{name}"));
         let operands = quote!((BinaryOp::#name, &#left_data, &#right_data, #fact));
-        let right = quote_spanned!(b.span()=> #b.tie(#right));
+        let right = if matches!(op_name, "Add" | "Sub" | "Mul" | "Div" | "Rem") {
+            let overload = Ident::new(overload, at(span));
+            let marker = quote!(::granum::__private::op::#overload);
+            quote_spanned!(b.span()=> ::granum::__private::operand::<#marker, _, _>(#a, #b, #right))
+        } else {
+            quote_spanned!(b.span()=> #b.tie(#right))
+        };
         Ok(if assigns {
             // Rust evaluates the right side of a numeric `+=` first.
             let value = Ident::new("value", b.span());
