@@ -1,17 +1,21 @@
 //! One program on many ranks, over MPI or OpenSHMEM, which are loaded at run time.
 //!
-//! Start from [`World::run`].
+//! Start from [`World::run`], and then [`RemoteView`].
 #![cfg(unix)]
 
 // The macros name `::granum`.
 extern crate granum_core as granum;
 
+mod distribution;
 mod exchange;
 mod message;
 mod transport;
+mod view;
 mod world;
 
+pub use distribution::Distribution;
 use granum::{Error, ErrorKind};
+pub use view::{AtomicPhase, PendingHalo, ReadPhase, RemoteAtomic, RemoteView};
 pub use world::World;
 
 fn invalid(message: impl Into<String>) -> Error {

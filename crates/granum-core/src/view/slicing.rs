@@ -143,6 +143,15 @@ tuples! {
     8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
 }
 
+/// A box, as a policy takes it, keeps every axis. It serves code that is generic over the rank.
+impl<const R: usize> Slices<R> for [Range<usize>; R] {
+    type Kept = Rank<R>;
+
+    fn cuts(self) -> [Cut; R] {
+        self.map(Selector::cut)
+    }
+}
+
 impl<T: Element, const R: usize, M: Memory> ViewRef<T, R, M> {
     /// The part that `slices` selects, such as `(1..4, 0, ..)`. Each index drops its axis.
     ///

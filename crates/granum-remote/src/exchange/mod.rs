@@ -5,8 +5,9 @@
 mod patience;
 mod progress;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 
@@ -30,6 +31,12 @@ impl Channel {
     const REQUEST: Self = Self(3);
     /// Each request has a channel for its answer, from this one up.
     const FIRST_ANSWER: Self = Self(16);
+    /// So has each halo exchange, since several may be under way.
+    pub const FIRST_HALO: Self = Self(1 << 63);
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
 }
 
 /// Answers other ranks, on whichever thread polls. It runs under the lock, so it must not wait.
@@ -53,7 +60,7 @@ struct State {
     /// The packets so far of a long message from each rank.
     unfinished: HashMap<usize, Bytes>,
     inboxes: HashMap<(usize, Channel), VecDeque<Message>>,
-    services: HashMap<u64, Service>,
+    services: BTreeMap<u64, Service>,
     next_answer: Channel,
     /// Grows with each packet that arrives.
     activity: u64,
@@ -66,7 +73,7 @@ impl Exchange {
             arrived: VecDeque::new(),
             unfinished: HashMap::new(),
             inboxes: HashMap::new(),
-            services: HashMap::new(),
+            services: BTreeMap::new(),
             next_answer: Channel::FIRST_ANSWER,
             activity: 0,
         };
@@ -124,11 +131,17 @@ impl Exchange {
         lock(&self.state).services.insert(id, service);
     }
 
+    pub fn withdraw(&self, ids: Range<u64>) {
+        // Dropping a service may unmap much memory, which need not hold up the other threads.
+        let services: Vec<_> = lock(&self.state).services.extract_if(ids, |_, _| true).collect();
+        drop(services);
+    }
+
     /// Sends a request to a service that another rank offers.
     pub fn ask(&self, to: usize, service: u64, request: Message) -> Result<Ticket> {
         let answer = {
             let next = &mut lock(&self.state).next_answer;
-            std::mem::replace(next, Channel(next.0 + 1))
+            std::mem::replace(next, next.next())
         };
         self.send(to, Channel::REQUEST, request.with([service, answer.0]))?;
         Ok(Ticket(to, answer))

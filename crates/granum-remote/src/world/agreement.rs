@@ -5,16 +5,16 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::time::{Duration, Instant};
 
 use granum::{Element, Result};
 
-use super::{WHEREABOUTS, World};
+use super::World;
 use crate::exchange::Channel;
 use crate::message::Message;
 use crate::{invalid, lock};
 
 /// A call on a world, as an error describes it.
+#[derive(Clone)]
 pub(crate) struct Call {
     /// What must be the same on both sides.
     pub signature: String,
@@ -58,6 +58,8 @@ struct Share {
     sequence: u64,
     call: Call,
     payload: Message,
+    /// The remote views that all of them have dropped.
+    released: Vec<u64>,
 }
 
 /// A share, or the first disagreement among its ranks.
@@ -65,8 +67,8 @@ type Outcome = Result<Share, String>;
 
 fn encode(outcome: &Outcome) -> Message {
     match outcome {
-        Ok(Share { rank, sequence, call, payload }) => {
-            call.push_on(payload.clone()).with((*rank, *sequence)).with(true)
+        Ok(Share { rank, sequence, call, payload, released }) => {
+            call.push_on(payload.clone().with_all(released)).with((*rank, *sequence)).with(true)
         }
         Err(disagreement) => Message::new().with_text(disagreement).with(false),
     }
@@ -77,17 +79,18 @@ fn decode(mut message: Message) -> Outcome {
         return Err(message.pop_text());
     }
     let ((rank, sequence), call) = (message.pop(), Call::pop_from(&mut message));
-    Ok(Share { rank, sequence, call, payload: message })
+    Ok(Share { rank, sequence, call, released: message.pop_all(), payload: message })
 }
 
 fn merge(left: Outcome, right: Outcome, join: impl Fn(Message, Message) -> Message) -> Outcome {
-    let (left, right) = (left?, right?);
+    let (mut left, right) = (left?, right?);
     if (left.sequence, &left.call.signature) != (right.sequence, &right.call.signature) {
         let side = |Share { rank, sequence, call, .. }| {
             format!("collective {sequence} of rank {rank} is {call}")
         };
         return Err(format!("ranks disagree: {}, but {}", side(left), side(right)));
     }
+    left.released.retain(|view| right.released.contains(view));
     Ok(Share { payload: join(left.payload, right.payload), ..left })
 }
 
@@ -115,7 +118,8 @@ impl World {
         let children = (0..span.max(1).ilog2()).map(|level| rank + (1 << level));
         let children = children.filter(|&child| child < size);
 
-        let mut outcome = Ok(Share { rank, sequence, call, payload });
+        let released = self.released.borrow().clone();
+        let mut outcome = Ok(Share { rank, sequence, call, payload, released });
         for child in children.clone() {
             outcome = merge(outcome, receive(child)?, &join);
         }
@@ -129,7 +133,9 @@ impl World {
             };
         }
         children.rev().try_for_each(|child| send(child, &outcome))?;
-        outcome.map(|share| share.payload).map_err(invalid)
+        let total = outcome.map_err(invalid)?;
+        self.free(&total.released);
+        Ok(total.payload)
     }
 
     /// [`World::combine`] for one value.
@@ -143,42 +149,5 @@ impl World {
             Message::new().with(join(left.pop(), right.pop()))
         };
         Ok(self.combine(call, Message::new().with(value), join)?.pop())
-    }
-
-    /// Receives outside a collective. If the sender has entered a collective that this rank has
-    /// not, the message can never come, and that is an error.
-    pub(crate) fn expect(&self, call: &Call, from: usize, channel: Channel) -> Result<Message> {
-        const BETWEEN_INQUIRIES: Duration = Duration::from_millis(100);
-        let (exchange, rank) = (&self.exchange, self.rank());
-        if from == rank {
-            let message = exchange.try_receive(from, channel);
-            return message
-                .ok_or_else(|| invalid(format!("{call}: rank {rank} sent itself nothing")));
-        }
-        let (mut inquiries, mut since) = (self.inquiries.borrow_mut(), Instant::now());
-        exchange.wait(|| {
-            // The answer comes after all that was sent before it, so it is taken first.
-            let answer = inquiries.get(&from).and_then(|&inquiry| exchange.try_answer(inquiry));
-            if answer.is_some() {
-                inquiries.remove(&from);
-            }
-            if let Some(message) = exchange.try_receive(from, channel) {
-                return Ok(Some(message));
-            }
-            if let Some(mut answer) = answer {
-                let (sequence, theirs) = (answer.pop::<u64>(), answer.pop_text());
-                if sequence > lock(&self.entered).0 {
-                    return Err(invalid(format!(
-                        "ranks disagree: rank {rank} waits for rank {from} in {call}, but \
-                         collective {sequence} of rank {from} is {theirs}"
-                    )));
-                }
-            }
-            if since.elapsed() > BETWEEN_INQUIRIES && !inquiries.contains_key(&from) {
-                inquiries.insert(from, exchange.ask(from, WHEREABOUTS, Message::new())?);
-                since = Instant::now();
-            }
-            Ok(None)
-        })
     }
 }

@@ -1,10 +1,11 @@
 //! Views from one rank to another.
 
 use std::any::type_name;
+use std::time::{Duration, Instant};
 
 use granum::{Element, Host, Layout, Memory, Result, View, ViewRef, deep_copy};
 
-use super::{Call, World};
+use super::{Call, WHEREABOUTS, World};
 use crate::exchange::Channel;
 use crate::invalid;
 use crate::message::Message;
@@ -40,9 +41,7 @@ impl World {
         self.check_rank("send", to)?;
         let call = Call::new(describe(view)).labelled(view.label());
         let message = call.push_on(Message::new().with_all(&view.to_vec()?));
-        self.exchange.send(to, Channel::USER, message)?;
-        self.balance.update(|balance| balance + 1);
-        Ok(())
+        self.post(to, Channel::USER, message)
     }
 
     /// Waits for the next view from rank `from`, and copies it to `view`, in any memory and layout.
@@ -59,7 +58,6 @@ impl World {
         self.check_rank("receive", from)?;
         let waiting = Call::new("`receive`").labelled(view.label());
         let mut message = self.expect(&waiting, from, Channel::USER)?;
-        self.balance.update(|balance| balance - 1);
         let (sent, wanted) = (Call::pop_from(&mut message), describe(view));
         if sent.signature != wanted {
             return Err(invalid(format!(
@@ -69,5 +67,59 @@ impl World {
             )));
         }
         unpack(view, &message.pop_all())
+    }
+
+    /// Sends outside a collective.
+    pub(crate) fn post(&self, to: usize, channel: Channel, message: Message) -> Result<()> {
+        self.exchange.send(to, channel, message)?;
+        self.balance.update(|balance| balance + 1);
+        Ok(())
+    }
+
+    pub(crate) fn next_halo_channel(&self) -> Channel {
+        self.halo_channel.replace(self.halo_channel.get().next())
+    }
+
+    /// Receives outside a collective. If the sender has entered a collective that this rank has
+    /// not, the message can never come, and that is an error.
+    pub(crate) fn expect(&self, call: &Call, from: usize, channel: Channel) -> Result<Message> {
+        let message = self.wait_for(call, from, channel)?;
+        self.balance.update(|balance| balance - 1);
+        Ok(message)
+    }
+
+    fn wait_for(&self, call: &Call, from: usize, channel: Channel) -> Result<Message> {
+        const BETWEEN_INQUIRIES: Duration = Duration::from_millis(100);
+        let (exchange, rank) = (&self.exchange, self.rank());
+        if from == rank {
+            let message = exchange.try_receive(from, channel);
+            return message
+                .ok_or_else(|| invalid(format!("{call}: rank {rank} sent itself nothing")));
+        }
+        let (mut inquiries, mut since) = (self.inquiries.borrow_mut(), Instant::now());
+        exchange.wait(|| {
+            // The answer comes after all that was sent before it, so it is taken first.
+            let answer = inquiries.get(&from).and_then(|&inquiry| exchange.try_answer(inquiry));
+            if answer.is_some() {
+                inquiries.remove(&from);
+            }
+            if let Some(message) = exchange.try_receive(from, channel) {
+                return Ok(Some(message));
+            }
+            if let Some(mut answer) = answer {
+                let (sequence, theirs) = (answer.pop::<u64>(), answer.pop_text());
+                if sequence > self.collectives() {
+                    return Err(invalid(format!(
+                        "ranks disagree: rank {rank} waits for rank {from} in {call}, but \
+                         collective {sequence} of rank {from} is {theirs}"
+                    )));
+                }
+            }
+            if since.elapsed() > BETWEEN_INQUIRIES && !inquiries.contains_key(&from) {
+                inquiries.insert(from, exchange.ask(from, WHEREABOUTS, Message::new())?);
+                since = Instant::now();
+            }
+            Ok(None)
+        })
     }
 }

@@ -4,6 +4,7 @@ mod agreement;
 mod collectives;
 mod failure;
 mod messages;
+mod resources;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -15,8 +16,9 @@ use std::sync::{Arc, Mutex};
 pub(crate) use agreement::Call;
 use failure::{Claim, end_job};
 use granum::Result;
+pub(crate) use messages::unpack;
 
-use crate::exchange::{Exchange, Progress, Ticket};
+use crate::exchange::{Channel, Exchange, Progress, Ticket};
 use crate::message::Message;
 use crate::transport::{Callers, Job, Link};
 use crate::{invalid, lock};
@@ -35,8 +37,11 @@ pub struct World {
     entered: Arc<Mutex<(u64, String)>>,
     /// The unanswered question to each rank about its whereabouts.
     inquiries: RefCell<HashMap<usize, Ticket>>,
-    /// The views that this rank has sent, less those that it has received.
+    /// The messages outside collectives that this rank has sent, less those that it has received.
     balance: Cell<i64>,
+    halo_channel: Cell<Channel>,
+    /// The remote views that this rank has dropped, and another may still use.
+    released: RefCell<Vec<u64>>,
     on_one_thread: PhantomData<*const ()>,
 }
 
@@ -100,8 +105,18 @@ impl World {
             Message::new().with_text(call).with(*count)
         };
         exchange.offer(WHEREABOUTS, Box::new(whereabouts));
-        let (inquiries, balance, on_one_thread) = Default::default();
-        Self { exchange, transport, entered, inquiries, balance, on_one_thread }
+        let (inquiries, balance, released, on_one_thread) = Default::default();
+        let halo_channel = Cell::new(Channel::FIRST_HALO);
+        Self {
+            exchange,
+            transport,
+            entered,
+            inquiries,
+            balance,
+            halo_channel,
+            released,
+            on_one_thread,
+        }
     }
 
     /// Runs `body` in a job, which any failure ends.
@@ -134,7 +149,9 @@ impl World {
         let call = Call::unplaced("the end of its world");
         let unreceived = self.fold(call, self.balance.get(), |left, right| left + right)?;
         if unreceived != 0 {
-            return Err(invalid(format!("{unreceived} of the views sent were never received")));
+            return Err(invalid(format!(
+                "{unreceived} of the views and halos sent were never received"
+            )));
         }
         self.exchange.flush()?;
         drop(std::mem::ManuallyDrop::into_inner(progress));

@@ -52,12 +52,10 @@ pub fn all() -> Vec<Job> {
 
     let devices = env::var("GRANUM_TEST_DEVICES").unwrap_or_default();
     let others = devices.split(',').filter(|device| !["", "serial", "threads"].contains(device));
-    jobs.extend(others.map(|device| job(OpenMpi, SharedMemory, 2, ["cases", device])));
+    jobs.extend(others.map(|device| job(OpenMpi, Loopback, 2, ["cases", device])));
 
     for launcher in [OpenMpi, Mpich] {
-        jobs.extend(
-            ["funneled", "multiple"].map(|at| job(launcher, SharedMemory, 3, ["adopt", at])),
-        );
+        jobs.extend(["funneled", "multiple"].map(|at| job(launcher, Loopback, 3, ["adopt", at])));
     }
     if launch::mpich_5().is_some() {
         jobs.push(job(StandardAbi, SharedMemory, 3, cases));

@@ -60,7 +60,8 @@ pub fn command(launcher: Launcher, network: Network, ranks: usize, folder: &Path
         ("GRANUM_THREADS", "2"),
         ("RUST_BACKTRACE", "0"),
     ]);
-    command.env("TMPDIR", folder);
+    command.env("TMPDIR", folder).env("GRANUM_TEST_NETWORK", format!("{network:?}"));
+    command.env("GRANUM_SHARE_MEMORY", if network == Network::Loopback { "0" } else { "1" });
     match launcher {
         Launcher::None => return command,
         Launcher::OpenMpi | Launcher::Shmem => {

@@ -1,19 +1,72 @@
 //! What every rank runs, on every transport and at every size.
 
 mod collectives;
+mod halos;
 mod messages;
+mod model;
+mod views;
 
 use granum::{Device, Result};
-use granum_remote::World;
+use granum_remote::{Distribution, World};
 
 type Case = fn(&World, &Device) -> Result<()>;
 
 pub fn run(world: &World, device: &str) -> Result<String> {
     let device = Device::new(device)?;
-    for case in [collectives::CASES, messages::CASES].concat() {
+    for case in
+        [collectives::CASES, messages::CASES, views::CASES, model::CASES, halos::CASES].concat()
+    {
         case(world, &device)?;
     }
     Ok(format!("{world:?}"))
+}
+
+/// Whether the job keeps all its ranks on one node.
+fn shares_memory(world: &World) -> bool {
+    world.size() == 1 || std::env::var("GRANUM_TEST_NETWORK").unwrap() == "SharedMemory"
+}
+
+/// Whether any thread may reach other ranks, which answer at any time.
+fn has_threads() -> bool {
+    !std::env::args().any(|argument| argument == "funneled")
+}
+
+/// The same numbers on every rank.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    /// Any grid of the world's ranks, with parts of any lengths, empty ones among them.
+    fn distribution<const R: usize>(&mut self, world: &World, longest: usize) -> Distribution<R> {
+        let (mut grid, mut ranks) = ([1; R], world.size());
+        while let Some(factor) = (2..=ranks).find(|factor| ranks % factor == 0) {
+            grid[self.below(R)] *= factor;
+            ranks /= factor;
+        }
+        let lengths = grid.map(|parts| {
+            let mut lengths: Vec<_> = (0..parts).map(|_| self.below(longest + 1)).collect();
+            lengths[self.below(parts)] += 1;
+            lengths
+        });
+        Distribution::from_lengths(lengths.each_ref().map(Vec::as_slice)).unwrap()
+    }
+}
+
+/// All indices within `extents`, in row-major order.
+fn indices<const R: usize>(extents: [usize; R]) -> impl Iterator<Item = [usize; R]> {
+    (0..extents.iter().product()).map(move |position: usize| {
+        std::array::from_fn(|axis| {
+            position / extents[axis + 1..].iter().product::<usize>() % extents[axis]
+        })
+    })
+}
+
+fn position<const R: usize>(index: [usize; R], extents: [usize; R]) -> usize {
+    (0..R).fold(0, |position, axis| position * extents[axis] + index[axis])
 }
 
 #[track_caller]

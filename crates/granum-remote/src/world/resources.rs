@@ -1,0 +1,50 @@
+//! What ranks make together and drop apart.
+
+use granum::{Error, ErrorKind, Result};
+
+use super::{Call, World};
+use crate::lock;
+use crate::message::Message;
+
+impl World {
+    /// The number of collectives so far. It names a thing that one of them made, on all ranks.
+    pub(crate) fn collectives(&self) -> u64 {
+        lock(&self.entered).0
+    }
+
+    /// The number of one of a thing's services. The world's own are those of thing zero.
+    pub(crate) fn service(thing: u64, which: u8) -> u64 {
+        thing << u8::BITS | u64::from(which)
+    }
+
+    /// Notes that this rank has dropped a thing. Its services last until a collective shows that all
+    /// ranks have.
+    pub(crate) fn release(&self, thing: u64) {
+        self.released.borrow_mut().push(thing);
+    }
+
+    pub(super) fn free(&self, things: &[u64]) {
+        self.released.borrow_mut().retain(|thing| !things.contains(thing));
+        for &thing in things {
+            self.exchange.withdraw(Self::service(thing, 0)..Self::service(thing + 1, 0));
+        }
+    }
+
+    /// A collective that fails on every rank if `outcome` is a failure on any.
+    pub(crate) fn all_or_none<T>(&self, call: &Call, outcome: Result<T>) -> Result<T> {
+        let own = match &outcome {
+            Ok(_) => Message::new().with(false),
+            Err(error) => Message::new()
+                .with_text(&format!("on rank {}, {error}", self.rank()))
+                .with(error.kind() == ErrorKind::OutOfMemory)
+                .with(true),
+        };
+        let first = |left: Message, right| if left.clone().pop() { left } else { right };
+        let mut failure = self.combine(call.clone(), own, first)?;
+        if !failure.pop::<bool>() {
+            return outcome;
+        }
+        let kind = if failure.pop() { ErrorKind::OutOfMemory } else { ErrorKind::Unavailable };
+        Err(Error::new(kind, failure.pop_text()))
+    }
+}
