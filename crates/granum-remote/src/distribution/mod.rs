@@ -21,7 +21,7 @@ use crate::invalid;
 /// let rows = Distribution::balanced([100, 8], 3)?;
 /// assert_eq!(rows.part(1), [34..67, 0..8]);
 /// assert_eq!(rows.locate([67, 5]), Some((2, [0, 5])));
-/// # granum::Result::Ok(())
+/// # granum::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Distribution<const R: usize> {

@@ -61,7 +61,7 @@ impl World {
     /// # use granum_remote::World;
     /// let ranks = World::run(|world| world.reduce(granum::Sum, 1u64))?;
     /// assert!(ranks >= 1);
-    /// # granum::Result::Ok(())
+    /// # granum::Result::<()>::Ok(())
     /// ```
     ///
     /// # Errors

@@ -62,6 +62,8 @@ pub fn run(level: &str) -> Result<String> {
         Ok(format!("{world:?}"))
     })?;
     mpi!(library.MPI_Barrier(everyone => usize));
+    // Over TCP, MPICH 4.0 hangs if one rank finalizes while another still polls.
+    std::thread::sleep(std::time::Duration::from_millis(400));
     mpi!(library.MPI_Finalize());
     assert!(World::run(|_| Ok(())).unwrap_err().to_string().starts_with("MPI has ended"));
     Ok(line)

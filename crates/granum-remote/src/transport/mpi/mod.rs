@@ -218,7 +218,8 @@ impl<H: Copy + Default + Send + 'static> Transport for Mpi<H> {
             if self.has_started_mpi {
                 if self.library.constants.name == "MPICH" {
                     // Over TCP, version 4.0 hangs if one rank finalizes while another still polls.
-                    std::thread::sleep(Duration::from_millis(100));
+                    // No message can rule that out, and on a busy machine a rank may be this late.
+                    std::thread::sleep(Duration::from_millis(400));
                 }
                 call!(self.library, MPI_Finalize());
             }
