@@ -16,7 +16,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Start from [`Device`], [`View`] and [`kernel!`]. Sparse matrices and solvers are in [`linalg`].
+//! Start from [`Device`], [`View`] and [`kernel!`]. Sparse matrices and solvers are in [`linalg`],
+//! random numbers in [`random`], and MPI ranks in [`remote`].
 #![forbid(unsafe_code)]
 
 #[doc(inline)]
