@@ -23,7 +23,7 @@ pub struct Written<'a, T, const R: usize, M, const PINS: u64> {
     pub(super) shifts: [i64; R],
 }
 
-/// The `PINS` of a [`Written`].
+/// The `PINS` of a `Written`.
 pub const fn pack_pins(axes: &[usize], is_shifted: bool, is_by_slot: bool) -> u64 {
     let (mut pins, mut index) = ((is_shifted as u64) << 32 | (is_by_slot as u64) << 33, 0);
     while index < axes.len() {
