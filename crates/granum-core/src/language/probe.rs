@@ -127,7 +127,7 @@ macro_rules! takes {
 takes!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11);
 
 /// Lets a body name a function that it calls only through its twin, whose generics it gets. If that
-/// name is really a variable, the body then captures it, which [`conjure`] refuses.
+/// name is really a variable, the body then captures it, which `conjure` refuses.
 ///
 /// ```compile_fail,E0080
 /// # extern crate granum_core as granum;

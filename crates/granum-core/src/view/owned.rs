@@ -46,7 +46,7 @@ impl<T, const R: usize, M: Memory> View<T, R, M> {
         Self::allocate(space.owner(), label, shape, Placement::Device, Contents::Zeros)
     }
 
-    /// A view of zeros in the given [`Layout`], or with the given strides.
+    /// A view of zeros in the given [`Layout`](crate::Layout), or with the given strides.
     ///
     /// # Errors
     /// There is not enough memory, or the strides do not nest.
