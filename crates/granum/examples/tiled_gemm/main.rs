@@ -38,12 +38,12 @@ fn multiply(dev: &Device, a: &Matrix, b: &Matrix, product: &mut Matrix) -> Resul
                 left[[r, c]] = padded(a, ti * TILE + r, start + c);
                 right[[r, c]] = padded(b, start + r, tj * TILE + c);
             });
-            // Threads take the rows, and vector lanes the columns.
-            team.for_each(0..TILE, |r| {
+            team.for_each([0..TILE, 0..TILE], |[r, c]| {
+                let mut sum = sums[[r, c]];
                 for k in 0..TILE {
-                    let factor = left[[r, k]];
-                    team.for_each(0..TILE, |c| sums[[r, c]] += factor * right[[k, c]]);
+                    sum += left[[r, k]] * right[[k, c]];
                 }
+                sums[[r, c]] = sum;
             });
         }
         // A tile at an edge is cut short.
