@@ -12,7 +12,7 @@ pub struct Workspace {
     pub root: PathBuf,
     /// Cargo's target folder, wherever `CARGO_TARGET_DIR` or a configuration file puts it.
     pub target: PathBuf,
-    /// The examples that end in a checksum, which is all but `surface`.
+    /// The examples that end in a checksum, which is all but [`WITH_OWN_STEP`].
     pub examples: Vec<String>,
 }
 
@@ -53,13 +53,17 @@ impl Workspace {
     }
 }
 
+/// The examples that other steps check.
+const WITH_OWN_STEP: [&str; 2] = ["surface", "vector_math"];
+
 fn examples(metadata: &Value) -> Vec<String> {
     fn items(list: &Value) -> impl Iterator<Item = &Value> {
         list.as_array().into_iter().flatten()
     }
     items(&metadata["packages"])
         .flat_map(|package| items(&package["targets"]))
-        .filter(|target| target["kind"][0] == "example" && target["name"] != "surface")
+        .filter(|target| target["kind"][0] == "example")
         .filter_map(|target| target["name"].as_str().map(String::from))
+        .filter(|name| !WITH_OWN_STEP.contains(&name.as_str()))
         .collect()
 }
